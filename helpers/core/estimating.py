@@ -40,7 +40,6 @@ def spread(influence: Array) -> tuple[Array, Array]:
     return length * unit[..., 0], np.where(exact, np.eye(length.shape[-1]), correlation)
 
 
-@np.errstate(all="ignore")
 def inverse(matrices: Array) -> Any:
     """Invert each matrix of a batch, whatever its rows' units; not finite where one is singular."""
     if matrices.shape[-1] == 1:

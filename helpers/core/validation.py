@@ -34,7 +34,7 @@ def is_missing(item: Any) -> bool:
 
 def as_real(name: str, values: ArrayLike) -> Array:
     """Finite float64 numbers of any shape. This may be the caller's array: never write to it."""
-    real = values if type(values) is np.ndarray and values.dtype == float else _floats(name, values)
+    real = as_floats(name, values)
     finite = np.isfinite(real)
     if np.count_nonzero(finite) < real.size:
         cause = "a missing value (NaN)" if np.isnan(real[~finite][0]) else "an infinite value"
@@ -42,8 +42,13 @@ def as_real(name: str, values: ArrayLike) -> Array:
     return real
 
 
-def _floats(name: str, values: ArrayLike) -> Array:
-    """Convert to float64, unless that would hide a mask, read text or lose the data's digits."""
+def as_floats(name: str, values: ArrayLike) -> Array:
+    """Convert to float64, unless that would hide a mask, read text or lose the data's digits.
+
+    Use `as_real`, unless the caller's own arithmetic will show a value that is not finite.
+    """
+    if type(values) is np.ndarray and values.dtype == float:
+        return values
     try:
         array = np.asarray(values)
     except ValueError as error:

@@ -52,10 +52,29 @@ def test_a_parameter_that_one_unit_fixes_has_no_useful_interval():
 def test_a_lone_unit_is_noticed_however_the_design_is_coded(seed, mean):
     z, w = np.random.default_rng(seed).normal(size=(2, 60))
     lone = np.arange(60) == 0
-    for columns in ([lone], [~lone], [z, 0.3 * z + 0.7 * lone], [z + 2000, lone]):
+    for columns in (
+        [lone],
+        [~lone],
+        [z, 0.3 * z + 0.7 * lone],
+        [z + 2000, lone],
+        [z - z[0], ~lone],
+    ):
         design = with_intercept(*columns)
         fit = solve(regression(design, np.exp(w / 2), mean), np.zeros(design.shape[1]))
         assert fit.confidence_interval().high[-1] == np.inf
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("mean", [np.positive, np.exp])
+def test_a_lone_unit_costs_the_other_parameters_nothing(seed, mean):
+    z, w = np.random.default_rng(seed).normal(size=(2, 60))
+    design, y = with_intercept(z, np.arange(60) == 0, np.arange(60) == 1), np.exp(w / 2)
+    low, high = solve(regression(design, y, mean), np.zeros(4)).confidence_interval()
+    without = solve(regression(design[2:, :2], y[2:], mean), [0, 0]).confidence_interval()
+    assert_array_equal([low[2:], high[2:]], [[-np.inf] * 2, [np.inf] * 2])
+    # The two lone units still count in the jackknife's factor, 1 − 1/N.
+    factor = np.sqrt((1 - 1 / 60) / (1 - 1 / 58))
+    assert_allclose((high - low)[:2], factor * np.diff(without, axis=0)[0], rtol=1e-4)
 
 
 def test_a_unit_that_nearly_fixes_a_parameter_keeps_the_jackknifes_interval():
@@ -171,6 +190,30 @@ def test_no_false_root_is_returned(z, w):
     for f, start in problems:
         with pytest.raises(RuntimeError, match="no root"):
             solve(f, start)
+
+
+@pytest.mark.parametrize("n", [13, 2001, 200_001])
+@pytest.mark.parametrize("digits", [0, 12])
+def test_a_start_in_the_middle_of_a_jump_is_not_taken_for_a_smooth_root(n, digits):
+    x = np.random.default_rng(n).normal(3, 1, n).round(digits)
+    with pytest.raises(RuntimeError, match="not smooth"):
+        solve(lambda t: np.sign(x - t), np.median(x))
+
+
+def test_a_start_on_the_root_gives_the_same_fit():
+    f = regression(with_intercept(Z), Z + W > 0, special.expit)
+    fit = solve(f, [0, 0])
+    again = solve(f, fit.value)
+    assert_allclose(again.value, fit.value)
+    assert_allclose(again.confidence_interval(), fit.confidence_interval(), rtol=1e-5)
+
+
+def test_a_first_probe_that_saturates_f_is_shortened():
+    # Each sign is as common as the other, so that saturation leaves the first equation's sum alone.
+    z = np.r_[abs(Z[:100]), -abs(Z[100:])]
+    plain = solve(regression(with_intercept(z), z + W > 0, special.expit), [0.1, 0])
+    moved = solve(regression(with_intercept(1e12 * z), z + W > 0, special.expit), [1e-14, 0])
+    assert_allclose(moved.value * [1, 1e12], plain.value)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,95 @@
+"""Slopes at a point: a quick one that serves most problems, and a careful one for the rest."""
+
+from math import hypot, sqrt
+
+import numpy as np
+
+from helpers.core.estimating import EPSILON, inverse, spread
+from helpers.core.roots.equation import Equation, Point, Slope
+from helpers.core.validation import Array
+
+STENCIL = 1e-6  # a width, as a share of one unit's spread
+CENTRAL = 10  # widths: this makes about ∛ε, the best step for a central difference
+FINEST = 1e3 * EPSILON  # of θ: a shorter step would be mostly rounding
+BACK = (sqrt(5) - 1) / 2  # widths: far from every simple fraction, so jumps cannot mimic a slope
+TRUSTED = 0.1  # the most doubt that a slope can bear
+
+
+def quick_slope(equation: Equation, point: Point, stencil: Array) -> Slope:
+    """Forward differences, doubted by as much as they mispredict one step back."""
+    theta, total, rows = point
+    p = len(theta)
+    changes, ahead = np.empty((p, p)), []
+    for k in range(p):
+        np.subtract(equation.total(theta + stencil[:, k]), total, changes[k])
+        if equation.small_sample:
+            ahead.append(equation.rows())
+    h = inverse(changes.T)
+    seen = h.dot(total - equation.total(theta - stencil.dot([BACK] * p)))
+    # One step back is one sample of the rounding and may miss it, so its bound counts for more.
+    doubt = hypot(*[z - BACK for z in seen.tolist()]) / p + 10 * _rounding(h, equation.start_size)
+    return Slope(stencil, h, doubt, (ahead, [rows]))
+
+
+def careful_slope(equation: Equation, point: Point, last: Slope) -> Slope:
+    """Central differences along the axes of the covariance that the `last` slope gives.
+
+    If f is not linear there, longer steps may rise above rounding, or shorter ones miss a corner.
+    """
+    earlier = CENTRAL * last.stencil
+    steps = _along_covariance(point, earlier, *spread(last.influence(point)))
+    slope = _central(equation, point, steps)
+    for other in (100 * steps, steps / 100, earlier, steps / 1e5, steps / 1e8):
+        if slope.doubt < TRUSTED:
+            break
+        retry = _central(equation, point, other)
+        if retry.doubt < TRUSTED or not np.isfinite(slope.inverse).all():
+            slope = retry
+    return slope
+
+
+def holds_further(equation: Equation, point: Point, slope: Slope) -> bool:
+    """Whether the slope holds at twice its steps: in the middle of a jump, it will not."""
+    reach = np.full(len(point.theta), 2.0 * CENTRAL)
+    change = equation.total(point.theta + slope.stencil.dot(reach)) - point.total
+    return bool(abs(slope.inverse.dot(change) / reach - 1).max() < 0.25)
+
+
+def _rounding(h: Array, sizes: Array) -> float:
+    """A bound on J's relative error from rounding. For collinear regressors J is nothing else."""
+    return EPSILON * sum(abs(h).dot(sizes).tolist())
+
+
+def _central(equation: Equation, point: Point, steps: Array) -> Slope:
+    p, n = point.rows.shape
+    steps = (point.theta + steps.T) - point.theta  # exactly what will be added, one a row
+    totals, kept, bends = [], [], point.rows * (-2.0 * p)
+    for theta in (*(point.theta + steps), *(point.theta - steps)):
+        totals.append(equation.total(theta))
+        bends += equation.terms.T
+        if equation.small_sample:
+            kept.append(equation.rows())
+    jacobian = np.subtract(totals[:p], totals[p:]).T / 2
+    h = inverse(jacobian)
+    # Each row's second difference shows a curve, noise, or a jump as for a median.
+    bends = h.dot(bends).ravel()
+    sizes = abs(point.rows).sum(axis=1) + np.hypot.reduce(jacobian, axis=1)
+    doubt = sqrt(n * bends.dot(bends)) + _rounding(h, sizes)
+    return Slope(steps.T / CENTRAL, h * CENTRAL, doubt, (kept[:p], kept[p:]))
+
+
+def _along_covariance(point: Point, earlier: Array, error: Array, correlation: Array) -> Array:
+    """Steps in the shape of one unit's covariance, shrunk but kept above rounding."""
+    p, n = point.rows.shape
+    rounding = FINEST * abs(point.theta) + 1e-290  # or an exact fit would chase θ = 0 for ever
+    # A parameter inherits the rounding of those that it is correlated with, up to its last step.
+    inherited = error * abs(correlation).dot(rounding / error)
+    rounding = np.maximum(rounding, np.fmin(inherited, np.hypot.reduce(earlier, axis=1)))
+    lengths = np.maximum(CENTRAL * STENCIL * n**0.5 * error, rounding)
+    # The covariance may be singular, but no direction may be thinner than rounding.
+    axes = correlation.copy()
+    axes.flat[:: p + 1] = (rounding / lengths) ** 2 + (1 + 10 * p * EPSILON)
+    try:
+        return lengths[:, None] * np.linalg.cholesky(axes)
+    except np.linalg.LinAlgError:  # the last slope was too poor to give a covariance
+        return earlier

@@ -1,0 +1,74 @@
+"""A caller's estimating function, which is known only by its values."""
+
+from collections.abc import Callable
+from math import inf, isfinite
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from helpers.core.validation import Array, as_floats, as_real
+
+
+class Point(NamedTuple):
+    theta: Array
+    total: Array  # Σ f(θ)
+    rows: Array  # f(θ), transposed to (p, N)
+
+
+class Slope(NamedTuple):
+    """Σ f(θ + stencil z) ≈ Σ f(θ) + J z, and `inverse` is J⁻¹.
+
+    The stencil's columns are short steps that follow the spread of the data. Lengths in z, which
+    are called widths, are therefore free of the units and the origin of θ.
+    """
+
+    stencil: Array
+    inverse: Array
+    doubt: float = inf  # J's relative error, as far as it was seen
+    ends: tuple[list[Array], ...] = ()  # the rows ahead and behind on each step, for the jackknife
+
+    def influence(self, point: Point) -> Array:
+        """Each unit's A⁻¹ f, whose spread is the sandwich."""
+        return self.stencil.dot(self.inverse).dot(point.rows)
+
+
+class Equation:
+    """f, checked at its start, and wrapped so that θ is always a vector of p entries."""
+
+    def __init__(self, f: Callable[[Any], ArrayLike], start: ArrayLike) -> None:
+        theta = as_real("start", start)
+        if theta.ndim > 1 or theta.size == 0:
+            raise ValueError(f"start must be a number or have shape (p,), not {theta.shape}")
+        p, first = theta.size, as_floats("f(start)", f(theta.copy()[()]))
+        if first.ndim == 0 or not (first.shape[1:] == theta.shape or first.ndim == p == 1):
+            wanted = f"(N, {p})" if theta.ndim else "(N,)"
+            raise ValueError(f"f must return shape {wanted}, one row a unit, not {first.shape}")
+        if (n := len(first)) <= p:
+            raise ValueError(f"f has too few rows: {n} units for {p} parameters")
+        self.f, self.shape, self.scalar = f, first.shape, theta.ndim == 0
+        self.small_sample = n <= min(200 * p, 1e7 / p**2)
+        # A dot product is numpy's quickest sum in any layout.
+        self._ones = np.ones((1, n) if first.ndim == 1 else n)
+        self.start, self.start_total = theta.flatten(), self._ones.dot(first)
+        self.start_size = self._ones.dot(abs(first))  # what a total is large or small beside
+        if not isfinite(sum(self.start_size.tolist())):
+            as_real("f(start)", first)
+        self._theta, self.terms = self.start, first  # of the latest call
+
+    def total(self, theta: Array) -> Array:
+        """Σ f(θ)."""
+        del self.terms  # so that f's result can reuse the memory
+        self._theta = theta
+        self.terms = terms = np.asarray(self.f(theta[0] if self.scalar else theta.copy()), float)
+        if terms.shape != self.shape:
+            raise ValueError(f"f changed its shape from {self.shape} to {terms.shape}")
+        return self._ones.dot(terms)
+
+    def rows(self) -> Array:
+        """The latest terms as (p, N), copied because f may write into one array every time."""
+        return np.array(self.terms.T, ndmin=2)
+
+    def point(self, theta: Array, total: Array) -> Point:
+        """All that is known at θ, calling f only if its latest call was elsewhere."""
+        return Point(theta, total if theta is self._theta else self.total(theta), self.rows())

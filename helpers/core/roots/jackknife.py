@@ -1,0 +1,38 @@
+"""The one-step jackknife's interval, for samples too small for the plain sandwich."""
+
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from helpers.core.estimating import inverse, spread
+from helpers.core.result import t_interval
+from helpers.core.roots.equation import Slope
+from helpers.core.validation import Array
+
+
+def jackknife_interval(value: Any, rows: Array, slope: Slope, level: float) -> tuple[Any, Any]:
+    """Leaving out unit i moves the root by about (A − A_i)⁻¹ f_i, where A_i is its share of A."""
+    p, n = rows.shape
+    changes = np.subtract(*slope.ends).T
+    rest = np.eye(p) - inverse(changes.sum(axis=0)) @ changes  # A⁻¹ (A − A_i), in widths
+    gains, fixed = inverse(rest), np.zeros(p, dtype=bool)
+    noise = min(10 * slope.doubt + 1e-8, 0.1)
+    odds = abs(gains.trace(0, 1, 2) - p)  # h/(1 − h), for a unit of leverage h
+    for i in np.flatnonzero(~(noise * odds < 1)):
+        gains[i], its_own = _lone_unit(rest[i], slope.stencil, noise)
+        fixed |= its_own
+    moves = slope.stencil @ np.einsum("ijk,ki->ji", gains, slope.inverse @ rows)
+    error = spread(moves - moves.mean(axis=1, keepdims=True))[0] * sqrt(1 - 1 / n)
+    # The rest are not told apart if the slope is rough, or a fixed parameter shows no error at all.
+    fixed |= np.any(fixed & ((noise > 0.01) | (error < 1e-5 * abs(value))))
+    return t_interval(value, np.where(fixed, np.inf, error).reshape(np.shape(value)), n - p, level)
+
+
+def _lone_unit(rest: Array, stencil: Array, noise: float) -> tuple[Array, Any]:
+    """For a unit that alone fixes some parameters: its gain for the others, and which it fixes."""
+    left, sizes, right = np.linalg.svd(rest)
+    null = sizes <= max(noise, sizes[-1])
+    parts = abs(right[null] @ stencil.T) / abs(stencil).sum(axis=1)
+    fixed = np.any(parts > 1e-4 * parts.max(axis=1, keepdims=True), axis=0)
+    return right[~null].T / sizes[~null] @ left[:, ~null].T, fixed

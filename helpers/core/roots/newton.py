@@ -1,0 +1,99 @@
+"""The search: damped Newton steps, and the test that they ended at a root."""
+
+from math import hypot, isfinite, sqrt
+
+from helpers.core.estimating import spread
+from helpers.core.roots.differences import (
+    CENTRAL,
+    STENCIL,
+    TRUSTED,
+    careful_slope,
+    holds_further,
+    quick_slope,
+)
+from helpers.core.roots.equation import Equation, Point, Slope
+from helpers.core.roots.probing import first_slope
+from helpers.core.validation import Array
+
+ROUNDS = 100
+PRECISE = 2e-5  # the most doubt that a quick slope can bear
+
+
+def search(equation: Equation) -> tuple[Array, Array, Array, Point, Slope]:
+    """A root, its standard errors and correlation, and the point and slope that verified it.
+
+    Each round descends as far as it can, and then measures the slope afresh.
+    """
+    theta, total, slope = equation.start, equation.start_total, first_slope(equation)
+    careful, stalls = False, 0  # rounds in a row without a move
+    for _ in range(ROUNDS):
+        if stalls == 3 or not isfinite(sum(slope.inverse.ravel().tolist())):
+            break
+        point, last = _descend(equation, theta, total, slope)
+        stalls = stalls + 1 if point.theta is theta else 0
+        theta, total, rows = point
+        if not (careful or stalls):
+            slope = quick_slope(equation, point, last.stencil)
+        if careful := careful or stalls > 0 or not slope.doubt < PRECISE:
+            slope = careful_slope(equation, point, last)
+        # At a root, f is linear about the point and the line's zero is within the steps taken.
+        step = slope.inverse.dot(total)
+        if not (slope.doubt < TRUSTED and hypot(*step.tolist()) < CENTRAL):
+            continue
+        error, correlation = spread(slope.influence(point))
+        move = slope.stencil.dot(step)
+        if stalls:  # the search is at the limit of rounding, or began on the root or on a jump
+            verified = holds_further(equation, point, slope)
+        else:  # the stencil may have been cut for errors far larger than they have proved to be
+            spreads = hypot(*(move / error).tolist()) / sqrt(rows.shape[1])
+            verified = spreads < CENTRAL * STENCIL and slope.doubt < TRUSTED**2
+        if verified:
+            return theta - move, error, correlation, point, slope
+    if slope.doubt < TRUSTED and not hypot(*slope.inverse.dot(total).tolist()) < CENTRAL:
+        raise RuntimeError(
+            f"no root found: the search ended at theta = {theta}, where the sum of f is "
+            f"{total}. The equation may have no finite root; if it has one, start nearer"
+        )
+    raise RuntimeError(
+        f"no root verified: at theta = {theta} the derivative of f is singular or does not "
+        "exist. Either f is flat or not smooth there (try another start), or the equation has no "
+        "finite root, or the data do not identify every parameter"
+    )
+
+
+def _descend(equation: Equation, theta: Array, total: Array, slope: Slope) -> tuple[Point, Slope]:
+    """Newton's steps, with Broyden's updates of the slope, until the root is within a width.
+
+    Steps are in widths, and are subtracted from θ. A step is halved until it makes progress, which
+    means that the step to follow is shorter: Deuflhard's test, which has no units.
+    """
+    stencil, h = slope.stencil, slope.inverse
+    for taken in range(ROUNDS):
+        step = h.dot(total)
+        if (length := hypot(*step.tolist())) < 1:
+            return equation.point(theta, total), Slope(stencil, h)
+        # An updated slope that needs much damping is better measured afresh.
+        least = 0.25 if taken else 0.1 / length
+        move, fraction = step, 1.0
+        while fraction >= least > 0:
+            trial = theta - stencil.dot(move)
+            trial_total = equation.total(trial)
+            following = h.dot(trial_total)
+            remaining = hypot(*following.tolist())
+            if remaining < (1 - fraction / 4) * length:  # false where f is not finite
+                break
+            if not taken and move is step and len(step) > 1 and isfinite(remaining):
+                # Where one equation feeds another, as a mean does a variance, two steps are needed.
+                move = step + following
+            else:
+                fraction /= 2
+                move = fraction * step
+        else:
+            break
+        theta, total = trial, trial_total
+        if remaining >= 1:
+            # The least change to the slope that would have predicted this move's effect.
+            achieved = step - following
+            missed = following if move is step else move - achieved
+            h = h + (missed / move.dot(achieved))[:, None].dot(move[None].dot(h))
+    return equation.point(theta, total), slope  # updates that led nowhere are not to be believed
