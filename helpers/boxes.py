@@ -9,7 +9,13 @@ from scipy import special
 
 from helpers.core.groups import Groups
 from helpers.core.result import Estimate, make_estimate
-from helpers.core.validation import Array, as_observations, power_of_two
+from helpers.core.validation import (
+    Array,
+    any_true,
+    as_observations,
+    coarsest_rounding,
+    power_of_two,
+)
 
 
 def simulate(
@@ -64,8 +70,9 @@ def fit_variance(values: ArrayLike, groups: ArrayLike) -> Estimate:
     It gives way for heavy tails in small samples, which seldom show their kurtosis: with 100
     duplicates and Student noise on 5 degrees of freedom, the 95% interval covers about 92%. With
     six duplicates it keeps its level, but is twice as long as the estimates' own central 95%. If
-    the readings agree exactly within every group, the value and both ends are 0, which only says
-    that the noise is finer than the rounding.
+    the readings agree exactly within every group, the value is 0 and the interval is one-sided. Its
+    upper end allows for all the noise that rounding could hide, if the step of the rounding is as
+    large as the least gap between different readings.
 
     Examples
     --------
@@ -85,7 +92,10 @@ def fit_variance(values: ArrayLike, groups: ArrayLike) -> Estimate:
         pooled = squares.sum(axis=-1) / df
         fourth_powers = np.vecdot(squares, squares) / pooled**2
         relative_variance = _relative_variance(fourth_powers, boxes_of_size, df)
-        value = pooled * unit * unit
+        value = most = pooled * unit * unit
+        if any_true(pooled == 0):  # m readings that round to one number have W ≤ m δ²/4
+            hidden = coarsest_rounding(x) ** 2 / 4 * (x.shape[-1] - boxes_of_size[1]) / df
+            most = np.where(pooled == 0, hidden, value)
     out_of_range = (pooled != 0) & ~((value > 1e-307) & (value < 1e307))
     return make_estimate(
         value,
@@ -94,7 +104,7 @@ def fit_variance(values: ArrayLike, groups: ArrayLike) -> Estimate:
         units=boxes.count - int(boxes_of_size[1]),
         unit_name="groups",
         unused=int(boxes_of_size[1]),
-        interval=partial(_chi_square_interval, value, 2 / relative_variance),
+        interval=partial(_chi_square_interval, value, most, 2 / relative_variance),
         degenerate={"values has a variance beyond floating point: change its units": out_of_range},
     )
 
@@ -124,6 +134,6 @@ def _relative_variance(fourth_powers: Any, boxes_of_size: Any, df: int) -> Any:
     return 2 / df + np.maximum(kurtosis, -2) * a / df**2
 
 
-def _chi_square_interval(value: Any, df: Any, level: float) -> tuple[Any, Any]:
+def _chi_square_interval(value: Any, most: Any, df: Any, level: float) -> tuple[Any, Any]:
     tail = (1 - level) / 2
-    return value * (df / special.chdtri(df, tail)), value * (df / special.chdtri(df, 1 - tail))
+    return value * (df / special.chdtri(df, tail)), most * (df / special.chdtri(df, 1 - tail))

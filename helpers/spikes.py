@@ -15,11 +15,18 @@ from scipy import special
 from helpers.core.estimating import find_root
 from helpers.core.groups import Groups
 from helpers.core.result import Estimate, make_estimate
-from helpers.core.validation import Array, any_true, as_observations, check_choice, refuse
+from helpers.core.validation import (
+    Array,
+    all_finite,
+    any_true,
+    as_floats,
+    as_real,
+    check_choice,
+    coarsest_rounding,
+)
+from helpers.trains import as_intervals, mistaken_times, mistaken_trials, pair_starts
 
 BLOCK = 32768  # pairs at a time, so that the arithmetic stays in the processor's cache
-RUN = 12  # so many intervals rise by chance once in 12! = 479 million tries
-LIKE_TIMES = "so they look like spike times: pass numpy.diff of each trial's times"
 
 
 def simulate(kappa: float, v: ArrayLike, m: int = 2, *, rng: np.random.Generator) -> Array:
@@ -74,7 +81,7 @@ def shape_from_s(s: ArrayLike, m: float = 2) -> Any:
         t = bound * (1 + 1 / (1 + (1 + 1 / m) * bound * 0.6))
         step, before = bound - t, expected_s(1 / bound, m) - mean
         for _ in range(20):
-            moving = abs(step) > 1e-9 * t
+            moving = abs(step) > 1e-8 * t
             if not any_true(moving):
                 break
             excess = expected_s(1 / t, m) - mean
@@ -95,7 +102,7 @@ def shape_from_lv(lv: ArrayLike) -> Any:
 
 def s_statistic(intervals: ArrayLike, m: int = 2) -> Any:
     """The mean S over consecutive boxes of m intervals, which must fill the last axis."""
-    t = _as_intervals(intervals)
+    t = as_intervals(intervals)
     if t.shape[-1] % m:
         raise ValueError(f"intervals has length {t.shape[-1]}, which is not a multiple of m = {m}")
     boxes = t.reshape(*t.shape[:-1], -1, m)
@@ -116,7 +123,7 @@ def joint_mle_limit(kappa: Any, m: int = 2) -> Any:
 
 def pooled_mle(intervals: ArrayLike) -> Any:
     """The usual gamma fit, with one rate throughout. It takes drift for irregularity."""
-    t = _as_intervals(intervals)
+    t = as_intervals(intervals)
     return joint_mle(t, t.shape[-1])
 
 
@@ -156,8 +163,8 @@ def fit_gamma_shape(
     Returns
     -------
     Estimate
-        Of κ. It is infinite if the two intervals of every pair are equal, and so are both ends of
-        its interval, which only says that the jitter is finer than the rounding.
+        Of κ. It is infinite if the two intervals of every pair are equal. The interval is then
+        one-sided, and allows for all the jitter that the intervals' rounding could hide.
 
     Notes
     -----
@@ -176,26 +183,29 @@ def fit_gamma_shape(
     """
     check_choice("method", method, ("efficient", "lv"))
     check_choice("overlapping", overlapping, (False, True))
-    t = _as_intervals(intervals)
+    # S is not finite if an interval is not, and that saves the usual fit a pass over the data.
+    t = as_intervals(intervals, as_floats if method == "efficient" and groups is None else as_real)
     n, stride = t.shape[-1], 1 if overlapping else 2
-    mistaken = _mistaken_times(t)
+    mistaken = mistaken_times(t)
     if groups is None:
         first, second = t[..., :-1:stride], t[..., 1::stride]
         disjoint, used = n // 2, n - n % stride
     else:
         trials = Groups(groups, n)
         order, sizes = np.argsort(trials.codes, kind="stable"), trials.sizes
-        t, starts = t.take(order, axis=-1), _pair_starts(sizes, stride)
+        t, starts = t.take(order, axis=-1), pair_starts(sizes, stride)
         first, second = t[..., starts], t[..., starts + 1]
         disjoint, used = int(np.sum(sizes // 2)), int(np.sum((sizes - sizes % stride)[sizes > 1]))
-        mistaken = _mistaken_trials(t, sizes, order, groups) | mistaken
+        mistaken = mistaken_trials(t, sizes, order, groups) | mistaken
     pairs = first.shape[-1]
     if pairs == 0:
         raise ValueError("groups has no label twice, so there is no pair of intervals")
 
     with np.errstate(all="ignore"):
         statistic = _sum_of_terms(method, first, second) / pairs
-        kappa = shape_from_s(statistic) if method == "efficient" else shape_from_lv(statistic)
+        if not all_finite(statistic + t[..., -1][()]):
+            as_real("intervals", t)
+        kappa = _shape(method, statistic)
         # The number of independent pairs of equal worth. 2 pairs − used intervals are shared.
         worth = pairs
         if overlapping:
@@ -203,6 +213,11 @@ def fit_gamma_shape(
             worth = pairs / (1 + 2 * rho * (2 * pairs - used) / pairs)
         variance = 1 / efficient_information(kappa) if method == "efficient" else lv_variance(kappa)
         error = _infinite_where(kappa == np.inf, np.sqrt(variance / worth))
+        most = statistic
+        if any_true(statistic == 0):
+            half = np.minimum(coarsest_rounding(t), t.min(axis=-1))[..., None] / 2
+            hidden = _sum_of_terms(method, first + half, first - half) / pairs
+            most = np.where(statistic == 0, hidden, statistic)
     return make_estimate(
         kappa,
         error,
@@ -210,58 +225,13 @@ def fit_gamma_shape(
         units=disjoint,
         unit_name="pairs",
         unused=n - used,
-        interval=partial(_inverted_interval, method, statistic, kappa, worth),
+        interval=partial(_inverted_interval, method, most, kappa, worth),
         degenerate={**mistaken, "intervals has pairs too unequal for floating point": ~(kappa > 0)},
     )
 
 
-def _as_intervals(intervals: Any) -> Array:
-    if getattr(getattr(intervals, "dtype", None), "kind", None) == "m":
-        intervals = intervals / np.timedelta64(1, "s")  # the shape has no unit
-    (t,) = as_observations(intervals=intervals)
-    if t.min() <= 0:
-        refuse("intervals", t <= 0, "has a value that is not positive", t)
-    return t
-
-
-def _mistaken_times(t: Array) -> dict[str, Any]:
-    """A message, and the replicates that rise in runs of a dozen or more on average.
-
-    Independent intervals fall at every other step. Times fall only where a new trial begins.
-    """
-    t = t[..., :1000]  # enough to tell
-    falls = t[..., 1:] < t[..., :-1]
-    runs = 1 + (np.count_nonzero(falls) if t.ndim == 1 else falls.sum(axis=-1))
-    rising = RUN * runs <= t.shape[-1]
-    if not any_true(rising):
-        return {}
-    last = np.argmax(np.append(falls[rising][0] if t.ndim > 1 else falls, True))
-    return {f"intervals never decrease from position 0 to {last}, {LIKE_TIMES}": rising}
-
-
-def _mistaken_trials(t: Array, sizes: Any, order: Any, groups: Any) -> dict[str, Any]:
-    """The same for trials laid end to end: a long one rises throughout, or many short ones do."""
-    starts = np.cumsum(sizes) - sizes
-    falls = np.zeros(t.shape, dtype=bool)
-    np.less(t[..., 1:], t[..., :-1], out=falls[..., 1:])
-    falls[..., starts] = False
-    rises = ~np.logical_or.reduceat(falls, starts, axis=-1)
-    suspect = rises & (sizes >= RUN)
-    # m intervals rise by chance in one trial of m!.
-    if t.shape[-1] >= RUN and special.gammaln(sizes + 1).sum() > np.log(1e5):
-        suspect |= rises.all(axis=-1, keepdims=True) & (sizes > 1)
-    if not suspect.any():
-        return {}
-    position = order[starts[np.nonzero(suspect)[-1]]].min()
-    where = f"in trial {list(groups)[position]}, which starts at position {position}"
-    return {f"intervals never decrease {where}, {LIKE_TIMES}": suspect.any(axis=-1)}
-
-
-def _pair_starts(sizes: Any, stride: int) -> Any:
-    """The position of each pair's first interval, in trials laid end to end."""
-    counts = (sizes - 2) // stride + 1
-    skipped = sizes - stride * counts
-    return stride * np.arange(counts.sum()) + np.repeat(np.cumsum(skipped) - skipped, counts)
+def _shape(method: str, statistic: Any) -> Any:
+    return shape_from_s(statistic) if method == "efficient" else shape_from_lv(statistic)
 
 
 def _sum_of_terms(method: str, first: Array, second: Array) -> Any:
@@ -310,7 +280,7 @@ def _inverted_interval(method: str, statistic: Any, kappa: Any, n: Any, level: f
 
     def end(chance: float) -> Any:
         root = find_root(lambda trial: chance_below(trial) - chance, centre - 80, centre + 10)
-        return np.where(kappa == np.inf, np.inf, np.exp(root))
+        return np.exp(root)
 
-    centre = np.log(kappa)
-    return end((1 - level) / 2), end((1 + level) / 2)
+    centre = np.log(_shape(method, statistic))
+    return end((1 - level) / 2), np.where(kappa == np.inf, np.inf, end((1 + level) / 2))

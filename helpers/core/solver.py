@@ -54,8 +54,8 @@ def solve(f: Callable[[Any], ArrayLike], start: ArrayLike) -> Estimate:
 
     The interval is symmetric and knows nothing of a parameter's range: solve for the logarithm of a
     positive one. It gives way when the estimate is far from normal: for a variance from a dozen
-    readings, the 95% interval covers about 85%. The jackknife's interval is infinite for a parameter
-    that one unit alone fixes, and for all of them if rounding hides which those are.
+    readings, the 95% interval covers about 85%. The jackknife's interval is infinite for a
+    parameter that one unit alone fixes, and for all of them if rounding hides which those are.
 
     Examples
     --------

@@ -1,6 +1,6 @@
 """The one validation layer. Each error names the argument, the cause and the first position."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -24,6 +24,11 @@ def refuse(name: str, offending: Any, cause: str, values: Any = None) -> None:
 def any_true(condition: Any) -> bool:
     """`np.any`, which for one value or a short array would cost more than a small fit's algebra."""
     return bool(np.count_nonzero(condition) if isinstance(condition, np.ndarray) else condition)
+
+
+def all_finite(numbers: Any) -> bool:
+    """Likewise `np.isfinite(numbers).all()`, for use where numpy's warnings are off."""
+    return not any_true(numbers - numbers != 0)
 
 
 def is_missing(item: Any) -> bool:
@@ -74,7 +79,9 @@ def as_floats(name: str, values: ArrayLike) -> Array:
     return real
 
 
-def as_observations(*, at_least: int = 2, **named: ArrayLike) -> list[Array]:
+def as_observations(
+    *, at_least: int = 2, read: Callable[[str, Any], Array] = as_real, **named: ArrayLike
+) -> list[Array]:
     """Check data arguments and broadcast their replicates: ``x, y = as_observations(x=x, y=y)``.
 
     Observations lie on the last axis. The results may be the caller's arrays: never write to them.
@@ -82,7 +89,7 @@ def as_observations(*, at_least: int = 2, **named: ArrayLike) -> list[Array]:
     arrays: list[Array] = []
     first, shapes = next(iter(named)), set()
     for name, values in named.items():
-        array = as_real(name, values)
+        array = read(name, values)
         if array.ndim == 0:
             raise ValueError(f"{name} must be an array of observations, not a single value")
         length = array.shape[-1]
@@ -129,3 +136,9 @@ def power_of_two(values: Array) -> Any:
     """
     largest = np.maximum(values.max(axis=-1, keepdims=True), -values.min(axis=-1, keepdims=True))
     return np.ldexp(1.0, np.frexp(largest)[1] - 1)
+
+
+def coarsest_rounding(values: Array) -> Any:
+    """The least gap between a replicate's distinct values: they were rounded no more coarsely."""
+    gaps = np.diff(np.sort(values), axis=-1)
+    return np.min(gaps, axis=-1, initial=np.inf, where=gaps > 0)

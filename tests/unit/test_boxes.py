@@ -77,6 +77,14 @@ def test_a_batch_equals_a_loop_and_keeps_no_link_to_the_data():
     assert fit.value[1, 1] == 0
 
 
+def test_exact_ties_bound_the_variance_from_above():
+    tied, groups = np.repeat([10.1, 10.3, 12.0, 10.4], 2), np.arange(8) // 2
+    low, high = fit_variance(tied, groups).confidence_interval()
+    # Pairs 0.1 apart have variance 0.005: the most that rounding to one decimal could hide.
+    assert low == 0 and high == pytest.approx(0.005 * 4 / stats.chi2.ppf(0.025, 4))
+    assert fit_variance([5, 5, 5], [0, 0, 0]).confidence_interval() == (0, np.inf)
+
+
 def test_what_cannot_be_estimated_is_refused():
     with pytest.raises(ValueError, match="do not identify the variance"):
         fit_variance([1, 2, 3], ["a", "b", "c"])

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, optimize, stats
 
-from helpers import circle
+from helpers import adjusted_circle, circle
 from helpers.circle import fit_circle
 from helpers.core.estimating import sandwich
 
@@ -96,7 +96,7 @@ def test_gaussian_floor_is_the_sandwich_of_exactly_gaussian_moments(sigma, monke
     noise = 0.6 * np.repeat(nodes, counts.astype(int))
     angle, ex, ey = (a.ravel() for a in np.meshgrid([-0.5, 0.3, 1.1, 2.0], noise, noise))
     x, y = np.cos(angle) + ex, np.sin(angle) + ey
-    monkeypatch.setattr(circle, "spread", lambda terms: (np.zeros(3), np.eye(3)))
+    monkeypatch.setattr(adjusted_circle, "spread", lambda terms: (np.zeros(3), np.eye(3)))
     floor = fit_circle(x, y, sigma=sigma).standard_error
     assert_allclose(floor, root_and_sandwich(x, y, sigma)[1], rtol=0.003)
 
@@ -139,6 +139,7 @@ def test_exact_points_give_the_exact_circle(degrees):
         (300, 90, 0.2, True),
         (300, 360, 0.5, False),
         (300, 360, 0.7, False),
+        (300, 360, 1.0, True),
     ],
 )
 def test_intervals_cover_and_are_not_wide(n, degrees, noise, given):
@@ -153,6 +154,13 @@ def test_intervals_cover_and_are_not_wide(n, degrees, noise, given):
 def test_a_ring_as_blurred_as_it_is_wide_is_covered():
     covered = coverage(fit_circle(*arc((4000, 300), 360, sigma=1)))
     assert covered[2] >= 0.93  # Fieller's lower limit alone gives 0.87
+
+
+@pytest.mark.parametrize(("degrees", "noise"), [(20, 0.1), (45, 0.3), (90, 0.5)])
+@pytest.mark.parametrize("given", [False, True])
+def test_a_blurred_short_arc_is_not_taken_for_a_small_ring(degrees, noise, given):
+    fit = fit_circle(*arc((4000, 300), degrees, noise), sigma=noise if given else None)
+    assert np.all(coverage(fit) >= 0.93)
 
 
 @pytest.mark.parametrize("law", ["three-valued", "Laplace", "uneven"])
@@ -234,6 +242,7 @@ def test_the_fit_neither_changes_nor_keeps_the_data():
     ("x", "y", "sigma", "message"),
     [
         ([0, 1, np.nan, 3], [1, 0, 2, 5], None, "x has a missing value.*position 2"),
+        ([-np.inf, 1, 2, 3], [1, 0, 2, 5], 0.1, "x has an infinite value at position 0"),
         ([0, 1, 2, 3], [1, np.inf, 2, 5], None, "y has an infinite value at position 1"),
         (np.ma.masked_equal([0, 1, 2, 3], 3), [1, 0, 2, 5], None, "x has a masked value"),
         ([0, 1, 2, 3, 4], [1, 0, 2, 5], None, "unequal lengths"),
@@ -265,6 +274,6 @@ def test_one_degenerate_replicate_does_not_cost_the_others():
 
 
 def test_an_unfinished_solve_raises(monkeypatch):
-    monkeypatch.setattr(circle, "NEWTON_STEPS", 1)
+    monkeypatch.setattr(adjusted_circle, "NEWTON_STEPS", 1)
     with pytest.raises(RuntimeError):
         fit_circle(*arc(20))

@@ -114,7 +114,31 @@ def test_extreme_regularity(options):
         fit = fit_gamma_shape(train(2000, kappa=kappa), **options)
         low, high = fit.confidence_interval(0.9999)
         assert kappa / 2 < low < kappa < high < 2 * kappa
-    assert_array_equal(summary(fit_gamma_shape([2] * 6, **options)), np.inf)
+
+
+@each_variant
+def test_exact_ties_bound_the_shape_from_below(options):
+    tied = np.repeat([20, 21, 20, 22], 3)
+    trials = np.arange(12) // 3
+    fit = fit_gamma_shape([tied, train(12)], trials, **options)
+    low, high = fit.confidence_interval()
+    assert fit.value[0] == high[0] == np.inf
+    assert_allclose(summary(fit)[..., 1], summary(fit_gamma_shape(train(12), trials, **options)))
+    # The most jitter that rounding to whole numbers could hide gives the same lower limit.
+    hidden = fit_gamma_shape(tied + np.tile([-0.5, 0.5, -0.5], 4), trials, **options)
+    assert hidden.confidence_interval().low == pytest.approx(low[0], rel=1e-3)
+    assert 0 < fit_gamma_shape([2] * 6, **options).confidence_interval().low < 4
+
+
+@each_variant
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("position", range(5))
+@pytest.mark.parametrize("groups", [None, [0, 0, 0, 1, 1]])
+def test_a_value_that_is_not_finite_is_found_wherever_it_stands(options, bad, position, groups):
+    intervals = np.array([train(5), train(5)])
+    intervals[1, position] = bad
+    with pytest.raises(ValueError, match=rf"(missing|infinite) value.*position \(1, {position}\)"):
+        fit_gamma_shape(intervals, groups, **options)
 
 
 TIMES = train(24).cumsum()

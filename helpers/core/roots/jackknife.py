@@ -14,7 +14,8 @@ from helpers.core.validation import Array
 def jackknife_interval(value: Any, rows: Array, slope: Slope, level: float) -> tuple[Any, Any]:
     """Leaving out unit i moves the root by about (A − A_i)⁻¹ f_i, where A_i is its share of A."""
     p, n = rows.shape
-    changes = np.subtract(*slope.ends).T
+    ahead, behind = slope.ends
+    changes = np.subtract(ahead, behind).T
     rest = np.eye(p) - inverse(changes.sum(axis=0)) @ changes  # A⁻¹ (A − A_i), in widths
     gains, fixed = inverse(rest), np.zeros(p, dtype=bool)
     noise = min(10 * slope.doubt + 1e-8, 0.1)
