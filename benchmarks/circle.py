@@ -48,8 +48,13 @@ DESIGNS = [
     (12, 180, 0.2, "Gaussian", True, False),
     (12, 60, 0.02, "Gaussian", False, False),
     (6, 360, 0.05, "Gaussian", False, False),
-    (300, 20, 0.1, "Gaussian", False, True),
+    (300, 20, 0.1, "Gaussian", False, False),
     (2000, 180, 0.33, "Laplace", False, True),
+    (300, 45, 0.3, "Gaussian", False, False),
+    (300, 90, 0.5, "Gaussian", True, False),
+    (300, 180, 0.7, "Gaussian", True, False),
+    (1000, 360, 1.0, "Gaussian", False, True),
+    (1000, 180, 0.85, "Gaussian", True, True),
 ]
 
 
@@ -138,6 +143,10 @@ def cases(quick: bool) -> Iterator[Case]:
         }
         yield Case(f"{name}: radius", 1, radius, hard)
         yield Case("centre, along the arc's axis", 0, {"fit_circle": intervals(fit, 0)}, hard)
+        # Where a line cannot be excluded, its direction's doubt frees this coordinate altogether.
+        across = intervals(fit, 1)
+        free = bool(np.mean(np.isinf(across.high)) > 0.25)
+        yield Case("centre, across that axis", 0, {"fit_circle": across}, hard or free)
 
 
 @benchmark

@@ -131,6 +131,12 @@ def growth_table(title: str, data: Data, fit: Callable[..., object], quick: bool
     return Table(f"Growth: {title}", header, rows, goal)
 
 
+def floor_table(title: str, data: Data, work: Callable[..., object], quick: bool) -> Table:
+    """The growth of work that no method can avoid, which shows what the caches alone cost."""
+    table = growth_table(title, data, work, quick)
+    return Table(table.title, table.header[:3], [row[:3] for row in table.rows])
+
+
 class Intervals(NamedTuple):
     """One method's estimate and 95% interval in each replicate; NaN where it failed."""
 

@@ -1,9 +1,11 @@
 """What ``import helpers`` costs beyond the libraries that it cannot do without."""
 
+import compileall
 import subprocess
 import sys
 from collections.abc import Iterator
 
+import helpers
 from benchmarks.harness import Table, benchmark, duration, verdict
 
 FLOOR = "numpy, scipy.special"
@@ -20,6 +22,8 @@ def import_seconds(modules: str) -> float:
 
 @benchmark
 def speed(quick: bool) -> Iterator[Table]:
+    # pip compiles what it installs, but a clone may have no bytecode yet.
+    compileall.compile_dir(helpers.__path__[0], quiet=1)
     peers = ["odrpack", "circle_fit", "delicatessen", "statsmodels.api"]
     names = [FLOOR, "helpers", *([] if quick else peers)]
     # Taking turns spreads any passing load over all the imports.

@@ -14,6 +14,7 @@ from benchmarks.harness import (
     Table,
     benchmark,
     coverage_table,
+    floor_table,
     growth_table,
     intervals,
     looped,
@@ -42,6 +43,12 @@ def least_squares(rng: np.random.Generator, n: int) -> Problem:
     return lambda theta: x * (y - theta @ x), [0.0, 0.0]
 
 
+def uneven_least_squares(rng: np.random.Generator, n: int) -> Problem:
+    x = np.array([np.ones(n), rng.lognormal(size=n)])
+    y = rng.normal(x.sum(axis=0), x[1])
+    return lambda theta: x * (y - theta @ x), [0.0, 0.0]
+
+
 def total_least_squares(rng: np.random.Generator, n: int, signal: float = 3) -> Problem:
     x, y = rng.normal(rng.normal(0, signal, n), size=(2, n))
     return lambda u: np.array([(y - u[0] * x) * (x + u[0] * y)]), [0.7]
@@ -53,11 +60,32 @@ def logistic(rng: np.random.Generator, n: int) -> Problem:
     return lambda theta: x * (y - special.expit(theta @ x)), [0.0] * 4
 
 
+def poisson(rng: np.random.Generator, n: int) -> Problem:
+    x = np.vstack([np.ones(n), rng.normal(0, 0.4, (2, n))])
+    y = rng.poisson(np.exp(np.array([0.5, -0.5, 1]) @ x))
+    return lambda theta: x * (y - np.exp(theta @ x)), [0.0] * 3
+
+
+def matched_pairs(rng: np.random.Generator, n: int) -> Problem:
+    """Case less control. Differences N(θ/2, 1) have the odds e^(θ·d) against their mirror image."""
+    d = rng.normal([[0.2], [0.5]], 1, (2, n))
+    return lambda theta: d * special.expit(-theta @ d), [0.0] * 2
+
+
+def by_age(rng: np.random.Generator, n: int) -> Problem:
+    x = np.array([np.ones(n), rng.normal(50, 10, n), rng.random(n) < 0.5])
+    y = rng.random(n) < special.expit(np.array([-3, 0.05, 1]) @ x)
+    return lambda theta: x * (y - special.expit(theta @ x)), [0.0] * 3
+
+
 PROBLEMS: dict[str, Design] = {
     "total least squares": total_least_squares,
     "mean and variance": mean_and_variance,
     "least squares": least_squares,
     "logistic regression": logistic,
+    "logistic regression on age in years": by_age,
+    "conditional logistic regression": matched_pairs,
+    "Poisson regression": poisson,
 }
 DESIGNS: list[tuple[str, Design, int, bool]] = [
     *((name, design, 1000, False) for name, design in PROBLEMS.items()),
@@ -66,6 +94,7 @@ DESIGNS: list[tuple[str, Design, int, bool]] = [
     ("least squares", least_squares, 12, False),
     ("total least squares", total_least_squares, 12, False),
     ("logistic regression", logistic, 100, False),
+    ("least squares, lognormal x with noise in proportion", uneven_least_squares, 50, False),
     ("mean of exponentials", skewed_mean, 12, True),
     ("mean and variance", mean_and_variance, 12, True),
 ]
@@ -109,9 +138,7 @@ def growth(quick: bool) -> Iterator[Table]:
         return (rng.normal(size=n),)
 
     yield growth_table("solve", data, mean, quick)
-    # Once arrays outgrow the caches, any solver pays what f itself pays.
-    alone = growth_table("one call of the same f", data, lambda x: x - 1, quick)
-    yield Table(alone.title, alone.header[:3], [row[:3] for row in alone.rows])
+    yield floor_table("one call of the same f", data, lambda x: x - 1, quick)
 
 
 def cases(replicates: int) -> Iterator[Case]:

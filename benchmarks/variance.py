@@ -15,6 +15,7 @@ from benchmarks.harness import (
     Table,
     benchmark,
     coverage_table,
+    floor_table,
     growth_table,
     intervals,
     speed_table,
@@ -89,6 +90,7 @@ def growth(quick: bool) -> Iterator[Table]:
         return duplicates("shuffled integer", rng, n // 2)
 
     yield growth_table("fit_variance", readings, ours, quick)
+    yield floor_table("one sum by the same labels", readings, lambda x, g: np.bincount(g, x), quick)
 
 
 def case(layout: str, noise: str, hard: bool, replicates: int, rng: np.random.Generator) -> Case:

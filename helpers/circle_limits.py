@@ -14,7 +14,9 @@ from helpers.adjusted_circle import Circle, vector
 from helpers.core.result import t_quantile
 from helpers.core.validation import Array
 
-TURN = np.array([0.5, 0.5, 1])  # the share of the turn that each parameter's limits allow for
+# The share of the turn allowed for: in the centre, and in the radius below and above. A given σ
+# lets the points' spread hold the radius up, and leaves nearly all the doubt on the other side.
+TURN_CENTRE, TURN_RADIUS, TURN_RADIUS_GIVEN = 0.5, (1, 1), (0.25, 1.3)
 BLUR_POWER = 6
 
 
@@ -49,14 +51,15 @@ def limits(
         least = np.fmax(np.where(a > 0, low, np.minimum(low, -high))[..., 2], 0)
         return np.where(a > 0, low, -np.inf), np.where(a > 0, high, np.inf), least
 
-    low, high, least = fieller(TURN)
+    below, above = TURN_RADIUS if estimated else TURN_RADIUS_GIVEN
+    low, high, _ = fieller(np.array([TURN_CENTRE, TURN_CENTRE, above]))
+    least = fieller(below)[2]
     # Once 2e can pass 1, any turn is possible, and some turn leads to a straight line.
     straight = 4 * t_quantile(np.inf, level) ** 2 * e_squared > 1
     if not estimated:
         straight &= _thin_enough_for_a_line(circle, n, level)[..., None]
     low, high = np.where(straight, -np.inf, low), np.where(straight, np.inf, high)
-    # With σ given, the points' spread holds the radius up whatever the turn.
-    low[..., 2] = _allow_for_blur(least, value[..., 2], circle) if estimated else fieller(0)[2]
+    low[..., 2] = _allow_for_blur(least, value[..., 2], circle) if estimated else least
     return low, high
 
 

@@ -1,7 +1,7 @@
 """`solve`: a verified root of any estimating function, with its sandwich."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -34,8 +34,9 @@ def solve(f: Callable[[Any], ArrayLike], start: ArrayLike) -> Estimate:
     -------
     Estimate
         The standard error is the plain sandwich, which is too small in small samples. So the
-        interval is Student's, on N − p degrees of freedom, and up to 200 units a parameter it uses
-        the one-step jackknife's error. For a mean that is exactly Student's interval.
+        interval is Student's, on N − p degrees of freedom. Up to 200 units a parameter it uses the
+        one-step jackknife's error, and fewer degrees of freedom if a few units have most of the
+        leverage. For a mean that is exactly Student's interval.
 
     Raises
     ------
@@ -77,9 +78,14 @@ def solve(f: Callable[[Any], ArrayLike], start: ArrayLike) -> Estimate:
         value,
         error,
         correlation=None if scalar else correlation,
-        names="theta" if scalar else tuple([f"theta[{j}]" for j in range(p)]),
+        names="theta" if scalar else _names(p),
         units=n,
         unit_name="units",
         df=n - p,
         interval=jackknife if equation.small_sample else None,
     )
+
+
+@cache
+def _names(p: int) -> tuple[str, ...]:
+    return tuple(f"theta[{j}]" for j in range(p))

@@ -22,6 +22,16 @@ def with_intercept(*columns):
     return np.column_stack([np.ones(len(columns[0])), *columns])
 
 
+def jackknife_interval(design, y):
+    """By refitting. Unit i's part in the covariance V is (XᵀX)⁻¹ x_i x_iᵀ V."""
+    n, p = design.shape
+    refits = [np.linalg.lstsq(np.delete(design, i, 0), np.delete(y, i))[0] for i in range(n)]
+    covariance, weights = (n - 1) * np.cov(refits, rowvar=False, bias=True), np.linalg.pinv(design)
+    parts = weights.T * (design @ covariance)
+    df = np.clip(parts.sum(axis=0) ** 2 / (parts**2).sum(axis=0), 1, n - p)
+    return stats.t.interval(0.95, df, weights @ y, np.sqrt(covariance.diagonal()))
+
+
 def test_a_mean_gets_students_interval():
     z = SAMPLES[0][0]
     fit = solve(lambda mean: z - mean, 0)
@@ -36,9 +46,7 @@ def test_least_squares_gets_whites_covariance_and_the_jackknifes_interval():
     fit, weights = solve(regression(design, y), [0, 0]), np.linalg.pinv(design)
     influence = weights * (y - design @ weights @ y)
     assert_allclose(fit.covariance, influence @ influence.T)
-    refits = [np.polyfit(np.delete(z, i), np.delete(y, i), 1)[::-1] for i in range(12)]
-    error = np.sqrt(11 * np.var(refits, axis=0))
-    assert_allclose(fit.confidence_interval(), stats.t.interval(0.95, 10, weights @ y, error))
+    assert_allclose(fit.confidence_interval(), jackknife_interval(design, y))
 
 
 def test_a_parameter_that_one_unit_fixes_has_no_useful_interval():
@@ -79,10 +87,9 @@ def test_a_lone_unit_costs_the_other_parameters_nothing(seed, mean):
 
 def test_a_unit_that_nearly_fixes_a_parameter_keeps_the_jackknifes_interval():
     z, y = np.r_[1000, Z[:11]], W[:12]
-    refits = [np.polyfit(np.delete(z, i), np.delete(y, i), 1)[0] for i in range(12)]
     low, high = solve(regression(with_intercept(z), y), [0, 0]).confidence_interval()
-    half_width = stats.t.ppf(0.975, 10) * np.sqrt(11 * np.var(refits))
-    assert_allclose((high[1] - low[1]) / 2, half_width, rtol=1e-3)
+    expected = np.diff(jackknife_interval(with_intercept(z), y), axis=0)[0]
+    assert_allclose(high - low, expected, rtol=1e-3)
 
 
 @each_sample
@@ -250,9 +257,12 @@ def test_f_may_reuse_its_output_and_spoil_its_argument():
     )
 
 
-def test_a_slope_from_a_dozen_points_is_covered():
+@pytest.mark.parametrize(("n", "uneven"), [(12, False), (50, True)])
+def test_a_slope_from_few_points_is_covered(n, uneven):
     covered = []
-    for z, y in np.random.default_rng(0).normal(size=(2000, 2, 12)):
+    for z, y in np.random.default_rng(0).normal(size=(2000, 2, n)):
+        if uneven:  # a few far and noisy points fix the slope: N − p degrees of freedom cover 88%
+            z, y = np.exp(z), np.exp(z) * y
         low, high = solve(regression(with_intercept(z), y), [0, 0]).confidence_interval()
         covered.append(low[1] <= 0 <= high[1])
     assert 0.93 <= np.mean(covered) <= 0.98

@@ -16,18 +16,34 @@ def jackknife_interval(value: Any, rows: Array, slope: Slope, level: float) -> t
     p, n = rows.shape
     ahead, behind = slope.ends
     changes = np.subtract(ahead, behind).T
-    rest = np.eye(p) - inverse(changes.sum(axis=0)) @ changes  # A⁻¹ (A − A_i), in widths
+    shares = inverse(changes.sum(axis=0)) @ changes  # A⁻¹ A_i, in widths
+    rest = np.eye(p) - shares
     gains, fixed = inverse(rest), np.zeros(p, dtype=bool)
     noise = min(10 * slope.doubt + 1e-8, 0.1)
     odds = abs(gains.trace(0, 1, 2) - p)  # h/(1 − h), for a unit of leverage h
     for i in np.flatnonzero(~(noise * odds < 1)):
         gains[i], its_own = _lone_unit(rest[i], slope.stencil, noise)
         fixed |= its_own
-    moves = slope.stencil @ np.einsum("ijk,ki->ji", gains, slope.inverse @ rows)
-    error = spread(moves - moves.mean(axis=1, keepdims=True))[0] * sqrt(1 - 1 / n)
+    moves = np.einsum("ijk,ki->ji", gains, slope.inverse @ rows)
+    moves -= moves.mean(axis=1, keepdims=True)
+    error = spread(slope.stencil @ moves)[0] * sqrt(1 - 1 / n)
+    df = np.clip(np.fmin(_even_units(shares, moves, slope.stencil), n - p), 1, None)
     # The rest are not told apart if the slope is rough, or a fixed parameter shows no error at all.
     fixed |= np.any(fixed & ((noise > 0.01) | (error < 1e-5 * abs(value))))
-    return t_interval(value, np.where(fixed, np.inf, error).reshape(np.shape(value)), n - p, level)
+    shape = np.shape(value)
+    return t_interval(
+        value, np.where(fixed, np.inf, error).reshape(shape), df.reshape(shape), level
+    )
+
+
+def _even_units(shares: Array, moves: Array, stencil: Array) -> Array:
+    """Satterthwaite's degrees of freedom: how many equal units would fix each variance as well.
+
+    A unit's expected part in the covariance V is its share of the slope, times V.
+    """
+    directions = stencil / abs(stencil).sum(axis=1, keepdims=True)
+    parts = np.vecdot(directions @ shares, directions @ moves @ moves.T)
+    return parts.sum(axis=0) ** 2 / (parts**2).sum(axis=0)
 
 
 def _lone_unit(rest: Array, stencil: Array, noise: float) -> tuple[Array, Any]:
