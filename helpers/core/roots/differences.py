@@ -1,5 +1,6 @@
 """Slopes at a point: a quick one that serves most problems, and a careful one for the rest."""
 
+from functools import partial
 from math import hypot, sqrt
 
 import numpy as np
@@ -12,7 +13,7 @@ STENCIL = 1e-6  # a width, as a share of one unit's spread
 CENTRAL = 10  # widths: this makes about ∛ε, the best step for a central difference
 FINEST = 1e3 * EPSILON  # of θ: a shorter step would be mostly rounding
 BACK = (sqrt(5) - 1) / 2  # widths: far from every simple fraction, so jumps cannot mimic a slope
-TRUSTED = 0.1  # the most doubt that a slope can bear
+GOOD, TRUSTED = 1e-3, 0.1  # the doubt that a careful slope aims at, and the most that it can bear
 
 
 def quick_slope(equation: Equation, point: Point, stencil: Array) -> Slope:
@@ -31,28 +32,25 @@ def quick_slope(equation: Equation, point: Point, stencil: Array) -> Slope:
     return Slope(stencil, h, doubt, (ahead, [rows]))
 
 
-def careful_slope(equation: Equation, point: Point, last: Slope) -> Slope:
+def careful_slope(equation: Equation, point: Point, last: Slope, aim: float) -> Slope:
     """Central differences along the axes of the covariance that the `last` slope gives.
 
-    If f is not linear there, longer steps may rise above rounding, or shorter ones miss a corner.
+    While the doubt is above `aim`, other steps are tried. Thicker ones serve a singular covariance,
+    longer ones rise above f's rounding, and shorter ones miss a corner.
     """
     earlier = CENTRAL * last.stencil
-    steps = _along_covariance(point, earlier, *spread(last.influence(point)))
+    along = partial(_along_covariance, point, earlier, *spread(last.influence(point)))
+    steps = along(10 * len(earlier) * EPSILON)
     slope = _central(equation, point, steps)
-    for other in (100 * steps, steps / 100, earlier, steps / 1e5, steps / 1e8):
-        if slope.doubt < TRUSTED:
+    rungs = [(along(1e-6), aim), (100 * steps, aim), (1000 * steps, aim), (steps / 100, aim)]
+    rungs += [(earlier, TRUSTED), (steps / 1e5, TRUSTED), (steps / 1e8, TRUSTED)]
+    for other, enough in rungs:
+        if slope.doubt < enough:
             break
         retry = _central(equation, point, other)
-        if retry.doubt < TRUSTED or not np.isfinite(slope.inverse).all():
+        if retry.doubt < np.fmin(slope.doubt, TRUSTED) or not np.isfinite(slope.inverse).all():
             slope = retry
     return slope
-
-
-def holds_further(equation: Equation, point: Point, slope: Slope) -> bool:
-    """Whether the slope holds at twice its steps: in the middle of a jump, it will not."""
-    reach = np.full(len(point.theta), 2.0 * CENTRAL)
-    change = equation.total(point.theta + slope.stencil.dot(reach)) - point.total
-    return bool(abs(slope.inverse.dot(change) / reach - 1).max() < 0.25)
 
 
 def _rounding(h: Array, sizes: Array) -> float:
@@ -74,11 +72,14 @@ def _central(equation: Equation, point: Point, steps: Array) -> Slope:
     # Each row's second difference shows a curve, noise, or a jump as for a median.
     bends = h.dot(bends).ravel()
     sizes = abs(point.rows).sum(axis=1) + np.hypot.reduce(jacobian, axis=1)
-    doubt = sqrt(n * bends.dot(bends)) + _rounding(h, sizes)
+    # A jump at the point itself, or θ rounded inside f, looks straight until the step changes.
+    seen = h.dot(point.total - equation.total(back := point.theta - steps.sum(axis=0) / BACK))
+    expected = inverse(steps.T).dot(point.theta - back)
+    doubt = sqrt(n * bends.dot(bends)) + _rounding(h, sizes) + abs(seen - expected).max()
     return Slope(steps.T / CENTRAL, h * CENTRAL, doubt, (kept[:p], kept[p:]))
 
 
-def _along_covariance(point: Point, earlier: Array, error: Array, correlation: Array) -> Array:
+def _along_covariance(point: Point, earlier: Array, error: Array, correlation: Array, ridge: float) -> Array:
     """Steps in the shape of one unit's covariance, shrunk but kept above rounding."""
     p, n = point.rows.shape
     rounding = FINEST * abs(point.theta) + 1e-290  # or an exact fit would chase θ = 0 for ever
@@ -88,7 +89,7 @@ def _along_covariance(point: Point, earlier: Array, error: Array, correlation: A
     lengths = np.maximum(CENTRAL * STENCIL * n**0.5 * error, rounding)
     # The covariance may be singular, but no direction may be thinner than rounding.
     axes = correlation.copy()
-    axes.flat[:: p + 1] = (rounding / lengths) ** 2 + (1 + 10 * p * EPSILON)
+    axes.flat[:: p + 1] = (rounding / lengths) ** 2 + (1 + ridge)
     try:
         return lengths[:, None] * np.linalg.cholesky(axes)
     except np.linalg.LinAlgError:  # the last slope was too poor to give a covariance

@@ -1,13 +1,15 @@
 """A caller's estimating function, which is known only by its values."""
 
 from collections.abc import Callable
-from math import inf, isfinite
+from math import inf, isfinite, nan
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from helpers.core.validation import Array, as_floats, as_real
+
+FEW = 200  # units a parameter, up to which the plain sandwich is not relied on
 
 
 class Point(NamedTuple):
@@ -47,20 +49,29 @@ class Equation:
         if (n := len(first)) <= p:
             raise ValueError(f"f has too few rows: {n} units for {p} parameters")
         self.f, self.shape, self.scalar = f, first.shape, theta.ndim == 0
-        self.small_sample = n <= min(200 * p, 1e7 / p**2)
         # A dot product is numpy's quickest sum in any layout.
         self._ones = np.ones((1, n) if first.ndim == 1 else n)
         self.start, self.start_total = theta.flatten(), self._ones.dot(first)
         self.start_size = self._ones.dot(abs(first))  # what a total is large or small beside
         if not isfinite(sum(self.start_size.tolist())):
             as_real("f(start)", first)
+        self.small_sample = n * p * p <= 1e7 and (n <= FEW * p or self._is_sparse(first))
         self._theta, self.terms = self.start, first  # of the latest call
+
+    def _is_sparse(self, terms: Array) -> bool:
+        """Whether few units carry some equation, as for a rare category: (Σ|f|)²/Σf² counts them."""
+        squares = np.vecdot(terms.T, terms.T).ravel().tolist()
+        return any(s * s <= FEW * q for s, q in zip(self.start_size.tolist(), squares, strict=True))
 
     def total(self, theta: Array) -> Array:
         """Σ f(θ)."""
         del self.terms  # so that f's result can reuse the memory
         self._theta = theta
-        self.terms = terms = np.asarray(self.f(theta[0] if self.scalar else theta.copy()), float)
+        terms: Any = self.f(theta[0] if self.scalar else theta.copy())
+        if type(terms) is not np.ndarray:  # pandas' NA and masked entries count as not finite
+            terms = terms.to_numpy(float, na_value=nan) if hasattr(terms, "to_numpy") else terms
+            terms = np.ma.asarray(terms, float).filled(nan)
+        self.terms = terms = np.asarray(terms, float)
         if terms.shape != self.shape:
             raise ValueError(f"f changed its shape from {self.shape} to {terms.shape}")
         return self._ones.dot(terms)

@@ -8,7 +8,7 @@ from helpers.core.roots.differences import (
     STENCIL,
     TRUSTED,
     careful_slope,
-    holds_further,
+    GOOD,
     quick_slope,
 )
 from helpers.core.roots.equation import Equation, Point, Slope
@@ -22,34 +22,33 @@ PRECISE = 2e-5  # the most doubt that a quick slope can bear
 def search(equation: Equation) -> tuple[Array, Array, Array, Point, Slope]:
     """A root, its standard errors and correlation, and the point and slope that verified it.
 
-    Each round descends as far as it can, and then measures the slope afresh.
+    Each round descends, and then measures the slope afresh: quickly, until that first fails.
     """
     theta, total, slope = equation.start, equation.start_total, first_slope(equation)
-    careful, stalls = False, 0  # rounds in a row without a move
+    careful, stalls = False, 0  # careful rounds in a row without a move
     for _ in range(ROUNDS):
         if stalls == 3 or not isfinite(sum(slope.inverse.ravel().tolist())):
             break
-        point, last = _descend(equation, theta, total, slope)
-        stalls = stalls + 1 if point.theta is theta else 0
+        point, last = _descend(equation, theta, total, slope, 1e-3 if careful else 1)
+        moved = point.theta is not theta
+        stalls = stalls + 1 if careful and not moved else 0
         theta, total, rows = point
-        if not (careful or stalls):
+        if moved and not careful:
             slope = quick_slope(equation, point, last.stencil)
-        if careful := careful or stalls > 0 or not slope.doubt < PRECISE:
-            slope = careful_slope(equation, point, last)
+        if careful := careful or not (moved and slope.doubt < PRECISE):
+            slope = careful_slope(equation, point, last, GOOD if stalls else TRUSTED)
         # At a root, f is linear about the point and the line's zero is within the steps taken.
         step = slope.inverse.dot(total)
         if not (slope.doubt < TRUSTED and hypot(*step.tolist()) < CENTRAL):
             continue
         error, correlation = spread(slope.influence(point))
         move = slope.stencil.dot(step)
-        if stalls:  # the search is at the limit of rounding, or began on the root or on a jump
-            verified = holds_further(equation, point, slope)
-        else:  # the stencil may have been cut for errors far larger than they have proved to be
-            spreads = hypot(*(move / error).tolist()) / sqrt(rows.shape[1])
-            verified = spreads < CENTRAL * STENCIL and slope.doubt < TRUSTED**2
-        if verified:
+        # The stencil may have been cut for errors far larger than they have proved to be. After a
+        # stall it was cut here, and the search is at the limit of rounding.
+        spreads = hypot(*(move / error).tolist()) / sqrt(rows.shape[1])
+        if stalls or (spreads < CENTRAL * STENCIL and slope.doubt < GOOD):
             return theta - move, error, correlation, point, slope
-    if slope.doubt < TRUSTED and not hypot(*slope.inverse.dot(total).tolist()) < CENTRAL:
+    if slope.doubt < TRUSTED:
         raise RuntimeError(
             f"no root found: the search ended at theta = {theta}, where the sum of f is "
             f"{total}. The equation may have no finite root; if it has one, start nearer"
@@ -61,8 +60,8 @@ def search(equation: Equation) -> tuple[Array, Array, Array, Point, Slope]:
     )
 
 
-def _descend(equation: Equation, theta: Array, total: Array, slope: Slope) -> tuple[Point, Slope]:
-    """Newton's steps, with Broyden's updates of the slope, until the root is within a width.
+def _descend(equation: Equation, theta: Array, total: Array, slope: Slope, near: float) -> tuple[Point, Slope]:
+    """Newton's steps, with Broyden's updates of the slope, until the root is within `near` widths.
 
     Steps are in widths, and are subtracted from θ. A step is halved until it makes progress, which
     means that the step to follow is shorter: Deuflhard's test, which has no units.
@@ -70,10 +69,10 @@ def _descend(equation: Equation, theta: Array, total: Array, slope: Slope) -> tu
     stencil, h = slope.stencil, slope.inverse
     for taken in range(ROUNDS):
         step = h.dot(total)
-        if (length := hypot(*step.tolist())) < 1:
+        if (length := hypot(*step.tolist())) < near:
             return equation.point(theta, total), Slope(stencil, h)
         # An updated slope that needs much damping is better measured afresh.
-        least = 0.25 if taken else 0.1 / length
+        least = 0.25 if taken else 0.1 * near / length
         move, fraction = step, 1.0
         while fraction >= least > 0:
             trial = theta - stencil.dot(move)
@@ -91,7 +90,7 @@ def _descend(equation: Equation, theta: Array, total: Array, slope: Slope) -> tu
         else:
             break
         theta, total = trial, trial_total
-        if remaining >= 1:
+        if remaining >= near:
             # The least change to the slope that would have predicted this move's effect.
             achieved = step - following
             missed = following if move is step else move - achieved

@@ -25,7 +25,7 @@ def first_slope(equation: Equation) -> Slope:
 def _probe(equation: Equation, k: int, origin: float) -> tuple[float, Array, float]:
     """A step in θ_k that changes Σ f a little, but by more than rounding; the change; its share."""
     theta = equation.start.copy()
-    length, factor, verdict = 1e-5 * abs(origin) if abs(origin) > 1e-290 else 1e-5, 1e3, 0
+    length, factor, verdict = 1e-5 * max(abs(origin), 1), 1e3, 0
     for _ in range(100):
         theta[k], step = origin + length, origin + length - origin
         change = equation.total(theta) - equation.start_total
