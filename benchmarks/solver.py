@@ -49,6 +49,12 @@ def uneven_least_squares(rng: np.random.Generator, n: int) -> Problem:
     return lambda theta: x * (y - theta @ x), [0.0, 0.0]
 
 
+def dilutions(rng: np.random.Generator, n: int) -> Problem:
+    x = np.array([np.ones(n), 2.0 ** np.arange(n)])
+    y = rng.normal(x.sum(axis=0))
+    return lambda theta: x * (y - theta @ x), [0.0, 0.0]
+
+
 def total_least_squares(rng: np.random.Generator, n: int, signal: float = 3) -> Problem:
     x, y = rng.normal(rng.normal(0, signal, n), size=(2, n))
     return lambda u: np.array([(y - u[0] * x) * (x + u[0] * y)]), [0.7]
@@ -97,6 +103,7 @@ DESIGNS: list[tuple[str, Design, int, bool]] = [
     ("least squares, lognormal x with noise in proportion", uneven_least_squares, 50, False),
     ("mean of exponentials", skewed_mean, 12, True),
     ("mean and variance", mean_and_variance, 12, True),
+    ("least squares on doubling dilutions", dilutions, 12, True),
 ]
 
 

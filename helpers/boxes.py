@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from helpers.core.estimating import EPSILON
 from helpers.core.groups import Groups
 from helpers.core.result import Estimate, make_estimate
 from helpers.core.validation import (
@@ -72,7 +73,8 @@ def fit_variance(values: ArrayLike, groups: ArrayLike) -> Estimate:
     six duplicates it keeps its level, but is twice as long as the estimates' own central 95%. If
     the readings agree exactly within every group, the value is 0 and the interval is one-sided. Its
     upper end allows for all the noise that rounding could hide, if the step of the rounding is as
-    large as the least gap between different readings.
+    large as the least gap between different readings. Noise under 2×10⁻¹³ of the readings' range is
+    taken for the floating-point error of ties.
 
     Examples
     --------
@@ -94,7 +96,9 @@ def fit_variance(values: ArrayLike, groups: ArrayLike) -> Estimate:
         relative_variance = _relative_variance(fourth_powers, boxes_of_size, df)
         value = most = pooled * unit * unit
         if any_true(pooled == 0):  # m readings that round to one number have W ≤ m δ²/4
-            hidden = coarsest_rounding(x) ** 2 / 4 * (x.shape[-1] - boxes_of_size[1]) / df
+            hidden = (
+                coarsest_rounding(x, 30 * _dust(x)) ** 2 / 4 * (x.shape[-1] - boxes_of_size[1]) / df
+            )
             most = np.where(pooled == 0, hidden, value)
     out_of_range = (pooled != 0) & ~((value > 1e-307) & (value < 1e307))
     return make_estimate(
@@ -109,6 +113,12 @@ def fit_variance(values: ArrayLike, groups: ArrayLike) -> Estimate:
     )
 
 
+def _dust(x: Array) -> Any:
+    """The most that arithmetic is taken to leave between tied readings, as in 0.1 + 0.2 − 0.3."""
+    least, most = x.min(axis=-1, keepdims=True), x.max(axis=-1, keepdims=True)
+    return np.maximum(2e-13 * most - 2e-13 * least, EPSILON * np.maximum(most, -least))
+
+
 def _residuals(x: Array, boxes: Groups) -> tuple[Array, Any]:
     """Readings less their box's mean, in a unit that keeps their fourth powers in range."""
     unit = power_of_two(x)
@@ -117,6 +127,7 @@ def _residuals(x: Array, boxes: Groups) -> tuple[Array, Any]:
     if np.any(np.vecdot(residuals, residuals) < 1e-12 * x.shape[-1]):
         # Far from the origin, the rounding of the means is not small beside the noise.
         residuals -= boxes.expand(boxes.mean(residuals))
+        residuals *= abs(residuals).max(axis=-1, keepdims=True) * unit > _dust(x)
         finer = power_of_two(residuals)
         residuals, unit = residuals / finer, unit * finer
     return residuals, unit[..., 0]

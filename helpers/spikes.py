@@ -27,6 +27,7 @@ from helpers.core.validation import (
 from helpers.trains import as_intervals, mistaken_times, mistaken_trials, pair_starts
 
 BLOCK = 32768  # pairs at a time, so that the arithmetic stays in the processor's cache
+TIED = 1e-9  # relative jitter: subtracting rounded spike times can leave this much in equal ones
 
 
 def simulate(kappa: float, v: ArrayLike, m: int = 2, *, rng: np.random.Generator) -> Array:
@@ -163,8 +164,8 @@ def fit_gamma_shape(
     Returns
     -------
     Estimate
-        Of κ. It is infinite if the two intervals of every pair are equal. The interval is then
-        one-sided, and allows for all the jitter that the intervals' rounding could hide.
+        Of κ. It is infinite if the two intervals of every pair are equal, to about nine digits. The
+        interval is then one-sided, and allows for all the jitter that rounding could hide.
 
     Notes
     -----
@@ -205,6 +206,7 @@ def fit_gamma_shape(
         statistic = _sum_of_terms(method, first, second) / pairs
         if not all_finite(statistic + t[..., -1][()]):
             as_real("intervals", t)
+        statistic = statistic * (statistic > TIED**2)
         kappa = _shape(method, statistic)
         # The number of independent pairs of equal worth. 2 pairs − used intervals are shared.
         worth = pairs
@@ -215,7 +217,8 @@ def fit_gamma_shape(
         error = _infinite_where(kappa == np.inf, np.sqrt(variance / worth))
         most = statistic
         if any_true(statistic == 0):
-            half = np.minimum(coarsest_rounding(t), t.min(axis=-1))[..., None] / 2
+            step = coarsest_rounding(t, 100 * TIED * t.max(axis=-1, keepdims=True))
+            half = np.minimum(step, t.min(axis=-1))[..., None] / 2
             hidden = _sum_of_terms(method, first + half, first - half) / pairs
             most = np.where(statistic == 0, hidden, statistic)
     return make_estimate(

@@ -27,6 +27,8 @@ class ConfidenceInterval(NamedTuple):
 class Estimate:
     """What every estimator returns. It is frozen, and its arrays are read-only.
 
+    It pickles, to pass between processes. To keep a result across versions, store its numbers.
+
     Attributes
     ----------
     value, standard_error : float or ndarray

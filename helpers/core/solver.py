@@ -33,10 +33,11 @@ def solve(f: Callable[[Any], ArrayLike], start: ArrayLike) -> Estimate:
     Returns
     -------
     Estimate
-        The standard error is the plain sandwich, which is too small in small samples. So the
-        interval is Student's, on N − p degrees of freedom. Up to 200 units a parameter it uses the
-        one-step jackknife's error, and fewer degrees of freedom if a few units have most of the
-        leverage. For a mean that is exactly Student's interval.
+        The standard error is the plain sandwich, which is too small in small samples. The interval
+        is Student's. In a small sample it uses the one-step jackknife's error, with fewer than
+        N − p degrees of freedom if a few units have most of the leverage; for a mean that is
+        exactly Student's interval. Small means at most 200 units a parameter, or at most 200 that
+        carry one of the equations, as for a rare category. Past N p² = 10⁷ no sample is small.
 
     Raises
     ------
@@ -47,16 +48,23 @@ def solve(f: Callable[[Any], ArrayLike], start: ArrayLike) -> Estimate:
 
     Notes
     -----
-    The method is damped Newton with Broyden's updates. Slopes are finite differences, which give
-    the standard errors to four or five digits. **It is local**: it finds a root near `start`, and a
-    wrong root has a small standard error too. A poor start can make it raise, above all where f
-    fades far from the root, as in nonlinear least squares. So can a regressor more than 10⁸ times
-    its spread from zero, where f's own rounding hides its slope: subtract a typical value first.
+    The method is damped Newton with Broyden's updates. **It is local**: it finds a root near
+    `start`, and a wrong root has a small standard error too. A poor start can make it raise, above
+    all where f fades far from the root, as in nonlinear least squares.
+
+    Slopes are finite differences, which give the standard errors to four or five digits, or two or
+    three if f works in float32. If f's own rounding hides its slope, `solve` raises. That happens
+    for a regressor more than 10⁸ times its spread from zero: subtract a typical value first.
+    **f must have no jumps.** An indicator such as ``y < theta`` is refused only if it jumps at the
+    root or is all there is; otherwise the slope misses it, and the standard errors are wrong.
 
     The interval is symmetric and knows nothing of a parameter's range: solve for the logarithm of a
     positive one. It gives way when the estimate is far from normal: for a variance from a dozen
-    readings, the 95% interval covers about 85%. The jackknife's interval is infinite for a
-    parameter that one unit alone fixes, and for all of them if rounding hides which those are.
+    readings, the 95% interval covers about 85%. It allows each unit a noise of its own, and so is
+    wide if one or two have most of the leverage: three times too wide for a dozen doubling
+    dilutions with equal noise. It is infinite for a parameter that one unit alone fixes, and for
+    all of them if rounding hides which those are. In a large sample, code a rare category by its
+    own indicator: as the reference level it goes unnoticed, and is covered too seldom.
 
     Examples
     --------

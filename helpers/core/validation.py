@@ -138,7 +138,10 @@ def power_of_two(values: Array) -> Any:
     return np.ldexp(1.0, np.frexp(largest)[1] - 1)
 
 
-def coarsest_rounding(values: Array) -> Any:
-    """The least gap between a replicate's distinct values: they were rounded no more coarsely."""
+def coarsest_rounding(values: Array, dust: Any) -> Any:
+    """The least gap between a replicate's distinct values: they were rounded no more coarsely.
+
+    Gaps under `dust`, of shape (..., 1), are left by arithmetic on equal values, and do not count.
+    """
     gaps = np.diff(np.sort(values), axis=-1)
-    return np.min(gaps, axis=-1, initial=np.inf, where=gaps > 0)
+    return np.min(gaps, axis=-1, initial=np.inf, where=gaps > dust)

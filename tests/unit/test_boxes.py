@@ -85,6 +85,20 @@ def test_exact_ties_bound_the_variance_from_above():
     assert fit_variance([5, 5, 5], [0, 0, 0]).confidence_interval() == (0, np.inf)
 
 
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.subtract([10.4, 12.6, 11.3, 13.5, 15.9, 10.8], [10.1, 12.3, 10.9, 13.1, 15.4, 10.3]),
+        np.array([0.3, 0.3, 0.1 + 0.2, 0.1 + 0.2, 0.5, 0.5]),
+        np.array([0.3, 0.1 + 0.2] * 3),
+    ],
+)
+def test_ties_that_arithmetic_has_blurred_are_still_ties(values):
+    fit, clean = (fit_variance(v, list("aabbcc")) for v in (values, values.round(1)))
+    assert fit.value == 0
+    assert_allclose(fit.confidence_interval(), clean.confidence_interval())
+
+
 def test_what_cannot_be_estimated_is_refused():
     with pytest.raises(ValueError, match="do not identify the variance"):
         fit_variance([1, 2, 3], ["a", "b", "c"])

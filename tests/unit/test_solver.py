@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, special, stats
@@ -213,6 +214,51 @@ def test_a_start_on_the_root_gives_the_same_fit():
     again = solve(f, fit.value)
     assert_allclose(again.value, fit.value)
     assert_allclose(again.confidence_interval(), fit.confidence_interval(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("mean", "sd"), [(37, 0.3), (1013, 5), (7.4, 0.04)])
+def test_a_float32_column_which_makes_pandas_round_theta(seed, mean, sd):
+    y = pd.Series(np.random.default_rng(seed).normal(mean, sd, 100), dtype="float32")
+    fit, exact = solve(lambda t: y - t, 0), y.to_numpy(float)
+    assert_allclose(fit.value, exact.mean(), rtol=2e-7)
+    assert_allclose(fit.standard_error, exact.std() / 10, rtol=0.01)
+
+
+def test_missing_terms_at_a_trial_point_shorten_the_step():
+    y = np.exp(SAMPLES[2].T / 5 - 7)
+    root, frame = stats.gmean(y), pd.DataFrame(y, dtype="Float64")
+    assert_allclose(solve(lambda t: np.log(frame / t), [1, 1]).value, root)
+    assert_allclose(solve(lambda t: np.ma.log(y / t), [1, 1]).value, root)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("almost_zero", [0, 1e-17, 1e-12, 1e-6])
+def test_a_stacked_equation_started_on_or_near_its_root(seed, almost_zero):
+    y = stats.zscore(np.random.default_rng(seed).normal(size=50))
+
+    def f(t):
+        return np.c_[y - t[0], (y - t[0]) ** 2 - t[1], np.full(50, t[0] / np.sqrt(t[1]) - t[2])]
+
+    errors = np.array([1, np.std(y**2), 1]) / np.sqrt(50)
+    assert_allclose(solve(f, [almost_zero, 1, almost_zero]).standard_error, errors, rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_which_parameters_a_lone_unit_fixes_does_not_depend_on_the_start(seed):
+    rng, level = np.random.default_rng(seed), np.r_[0, np.arange(29) % 3 + 1]
+    design = with_intercept(level == 0, level == 1, rng.normal(size=30))
+    f = regression(design, rng.poisson(20, 30), np.exp)
+    far, near = (solve(f, [start, 0, 0, 0]).confidence_interval() for start in (0, 3))
+    assert np.isinf(near.high).tolist() == [False, True, False, False]
+    assert_allclose(far, near, atol=1e-4)
+
+
+def test_a_rare_category_in_a_large_sample_gets_the_jackknife():
+    y = SAMPLES[3][1][:600]
+    design = with_intercept(np.arange(600) < 3)
+    fit = solve(regression(design, y), [0, 0])
+    assert_allclose(fit.confidence_interval(), jackknife_interval(design, y), rtol=1e-6)
 
 
 def test_a_first_probe_that_saturates_f_is_shortened():

@@ -131,6 +131,14 @@ def test_exact_ties_bound_the_shape_from_below(options):
 
 
 @each_variant
+@pytest.mark.parametrize("origin", [0, 3_600_000])
+def test_ties_in_milliseconds_are_ties_in_seconds(options, origin):
+    times, trials = origin + np.cumsum([0, 25, 25, 24, 24, 26, 26, 25, 25]), np.arange(8) // 2
+    whole, seconds = (fit_gamma_shape(np.diff(t), trials, **options) for t in (times, times / 1e3))
+    assert_allclose(summary(seconds), summary(whole))
+
+
+@each_variant
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
 @pytest.mark.parametrize("position", range(5))
 @pytest.mark.parametrize("groups", [None, [0, 0, 0, 1, 1]])

@@ -79,7 +79,9 @@ def _central(equation: Equation, point: Point, steps: Array) -> Slope:
     return Slope(steps.T / CENTRAL, h * CENTRAL, doubt, (kept[:p], kept[p:]))
 
 
-def _along_covariance(point: Point, earlier: Array, error: Array, correlation: Array, ridge: float) -> Array:
+def _along_covariance(
+    point: Point, earlier: Array, error: Array, correlation: Array, ridge: float
+) -> Array:
     """Steps in the shape of one unit's covariance, shrunk but kept above rounding."""
     p, n = point.rows.shape
     rounding = FINEST * abs(point.theta) + 1e-290  # or an exact fit would chase θ = 0 for ever

@@ -59,7 +59,7 @@ class Equation:
         self._theta, self.terms = self.start, first  # of the latest call
 
     def _is_sparse(self, terms: Array) -> bool:
-        """Whether few units carry some equation, as for a rare category: (Σ|f|)²/Σf² counts them."""
+        """Whether few units carry an equation, as for a rare category: about (Σ|f|)²/Σf² do."""
         squares = np.vecdot(terms.T, terms.T).ravel().tolist()
         return any(s * s <= FEW * q for s, q in zip(self.start_size.tolist(), squares, strict=True))
 

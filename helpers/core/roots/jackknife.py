@@ -30,10 +30,8 @@ def jackknife_interval(value: Any, rows: Array, slope: Slope, level: float) -> t
     df = np.clip(np.fmin(_even_units(shares, moves, slope.stencil), n - p), 1, None)
     # The rest are not told apart if the slope is rough, or a fixed parameter shows no error at all.
     fixed |= np.any(fixed & ((noise > 0.01) | (error < 1e-5 * abs(value))))
-    shape = np.shape(value)
-    return t_interval(
-        value, np.where(fixed, np.inf, error).reshape(shape), df.reshape(shape), level
-    )
+    error[fixed] = np.inf
+    return t_interval(value, error.reshape(np.shape(value)), df.reshape(np.shape(value)), level)
 
 
 def _even_units(shares: Array, moves: Array, stencil: Array) -> Array:

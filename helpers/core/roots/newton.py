@@ -5,10 +5,10 @@ from math import hypot, isfinite, sqrt
 from helpers.core.estimating import spread
 from helpers.core.roots.differences import (
     CENTRAL,
+    GOOD,
     STENCIL,
     TRUSTED,
     careful_slope,
-    GOOD,
     quick_slope,
 )
 from helpers.core.roots.equation import Equation, Point, Slope
@@ -60,7 +60,9 @@ def search(equation: Equation) -> tuple[Array, Array, Array, Point, Slope]:
     )
 
 
-def _descend(equation: Equation, theta: Array, total: Array, slope: Slope, near: float) -> tuple[Point, Slope]:
+def _descend(
+    equation: Equation, theta: Array, total: Array, slope: Slope, near: float
+) -> tuple[Point, Slope]:
     """Newton's steps, with Broyden's updates of the slope, until the root is within `near` widths.
 
     Steps are in widths, and are subtracted from θ. A step is halved until it makes progress, which
