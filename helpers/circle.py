@@ -111,7 +111,7 @@ def fit_circle(x: ArrayLike, y: ArrayLike, *, sigma: float | None = None) -> Est
     Coverage is checked by simulation, not proved. The intervals give way when the cloud no longer
     looks like an arc: with 300 points, from σ = 0.7r or a fifth of the arc's length. Most are then
     unbounded, and the centre's coordinate parallel to the arc can be covered over 99% of the time.
-    With `sigma` given, the radius of so blurred a half circle can be covered only 91% of the time.
+    With `sigma` given, the radius of so blurred a half circle is covered about 92% of the time.
     If the points could be a mere blob of noise, the radius's interval reaches down to 0.
 
     Examples

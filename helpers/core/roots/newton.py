@@ -69,9 +69,10 @@ def _descend(
     means that the step to follow is shorter: Deuflhard's test, which has no units.
     """
     stencil, h = slope.stencil, slope.inverse
+    step = h.dot(total)
+    length = hypot(*step.tolist())
     for taken in range(ROUNDS):
-        step = h.dot(total)
-        if (length := hypot(*step.tolist())) < near:
+        if length < near:
             return equation.point(theta, total), Slope(stencil, h)
         # An updated slope that needs much damping is better measured afresh.
         least = 0.25 if taken else 0.1 * near / length
@@ -92,9 +93,13 @@ def _descend(
         else:
             break
         theta, total = trial, trial_total
-        if remaining >= near:
-            # The least change to the slope that would have predicted this move's effect.
-            achieved = step - following
-            missed = following if move is step else move - achieved
-            h = h + (missed / move.dot(achieved))[:, None].dot(move[None].dot(h))
+        if remaining * remaining < near * length:  # at this rate, the slope will do to the end
+            step, length = following, remaining
+            continue
+        # The least change to the slope that would have predicted this move's effect.
+        achieved = step - following
+        missed = following if move is step else move - achieved
+        h = h + (missed / move.dot(achieved))[:, None].dot(move[None].dot(h))
+        step = h.dot(total)
+        length = hypot(*step.tolist())
     return equation.point(theta, total), slope  # updates that led nowhere are not to be believed

@@ -17,7 +17,7 @@ def first_slope(equation: Equation) -> Slope:
     for k, origin in enumerate(equation.start.tolist()):
         step, change, share = _probe(equation, k, origin)
         length = min(step, max(step * STENCIL / share, FINEST * abs(origin)))
-        stencil[k, k] = length = ldexp(1, frexp(length)[1])  # a power of two adds to θ exactly
+        stencil[k, k] = length = ldexp(0.5, frexp(length)[1])  # a power of two adds exactly
         np.multiply(change, length / step, changes[k])
     return Slope(stencil, inverse(changes.T))
 
