@@ -36,8 +36,8 @@ def solve(f: Callable[[Any], ArrayLike], start: ArrayLike) -> Estimate:
         The standard error is the plain sandwich, which is too small in small samples. The interval
         is Student's. In a small sample it uses the one-step jackknife's error, with fewer than
         N − p degrees of freedom if a few units have most of the leverage; for a mean that is
-        exactly Student's interval. Small means at most 200 units a parameter, or at most 200 that
-        carry one of the equations, as for a rare category. Past N p² = 10⁷ no sample is small.
+        exactly Student's interval. Small means at most 200 units a parameter, or at most 200 in a
+        rare category, and N p² up to 10⁷ (10⁶ if that category is the reference level).
 
     Raises
     ------
@@ -59,12 +59,14 @@ def solve(f: Callable[[Any], ArrayLike], start: ArrayLike) -> Estimate:
     root or is all there is; otherwise the slope misses it, and the standard errors are wrong.
 
     The interval is symmetric and knows nothing of a parameter's range: solve for the logarithm of a
-    positive one. It gives way when the estimate is far from normal: for a variance from a dozen
-    readings, the 95% interval covers about 85%. It allows each unit a noise of its own, and so is
-    wide if one or two have most of the leverage: three times too wide for a dozen doubling
-    dilutions with equal noise. It is infinite for a parameter that one unit alone fixes, and for
-    all of them if rounding hides which those are. In a large sample, code a rare category by its
-    own indicator: as the reference level it goes unnoticed, and is covered too seldom.
+    positive one. It gives way in three places:
+
+    - When the estimate is far from normal. For a variance from a dozen readings, the 95% interval
+      covers about 86%.
+    - When one or two units have most of the leverage. Each may have a noise of its own, so with a
+      dozen doubling dilutions of equal noise it is three times as wide as the estimates' spread.
+    - When one unit alone fixes a parameter. That interval is infinite, and so are the others if
+      rounding hides which is which.
 
     Examples
     --------

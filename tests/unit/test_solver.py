@@ -254,9 +254,10 @@ def test_which_parameters_a_lone_unit_fixes_does_not_depend_on_the_start(seed):
     assert_allclose(far, near, atol=1e-4)
 
 
-def test_a_rare_category_in_a_large_sample_gets_the_jackknife():
+@pytest.mark.parametrize("is_reference", [False, True])
+def test_a_rare_category_in_a_large_sample_gets_the_jackknife(is_reference):
     y = SAMPLES[3][1][:600]
-    design = with_intercept(np.arange(600) < 3)
+    design = with_intercept((np.arange(600) < 3) ^ is_reference)
     fit = solve(regression(design, y), [0, 0])
     assert_allclose(fit.confidence_interval(), jackknife_interval(design, y), rtol=1e-6)
 

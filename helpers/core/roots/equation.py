@@ -63,6 +63,16 @@ class Equation:
         squares = np.vecdot(terms.T, terms.T).ravel().tolist()
         return any(s * s <= FEW * q for s, q in zip(self.start_size.tolist(), squares, strict=True))
 
+    def allow_for_collinearity(self, h: Array, changes: Array) -> None:
+        """Count the sample as small if few units tell two parameters apart.
+
+        A reference level of k units inflates a variance N/k times. The inflation factors are the
+        entries of J⁻¹ times those of Jᵀ, which is `changes`.
+        """
+        n, p = self.shape[0], len(h)
+        if p > 1 and not self.small_sample and n * p * p <= 1e6:
+            self.small_sample = n <= FEW * max((h * changes).ravel().tolist())
+
     def total(self, theta: Array) -> Array:
         """Σ f(θ)."""
         del self.terms  # so that f's result can reuse the memory

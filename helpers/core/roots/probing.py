@@ -19,7 +19,9 @@ def first_slope(equation: Equation) -> Slope:
         length = min(step, max(step * STENCIL / share, FINEST * abs(origin)))
         stencil[k, k] = length = ldexp(0.5, frexp(length)[1])  # a power of two adds exactly
         np.multiply(change, length / step, changes[k])
-    return Slope(stencil, inverse(changes.T))
+    h = inverse(changes.T)
+    equation.allow_for_collinearity(h, changes)
+    return Slope(stencil, h)
 
 
 def _probe(equation: Equation, k: int, origin: float) -> tuple[float, Array, float]:
