@@ -46,7 +46,8 @@ def _column(number: Any) -> Any:
 def standardise(x: Array, y: Array) -> tuple[Array, Any, Any, Any]:
     """Rows x, y, z and 1, about the centroid and in a unit near the spread; then those two."""
     rows = np.empty((4, *x.shape))
-    points, spare, (dx, dy, z, ones) = rows[:2], rows[2:], (rows[0], rows[1], rows[2], rows[3])
+    dx, dy, z, ones = rows[0], rows[1], rows[2], rows[3]
+    points, spare = rows[:2], rows[2:]  # z and the ones serve as scratch until they are filled
     # This is exact for nearby points, however far they are from the origin.
     np.subtract(x, _column(x0 := x[..., 0][()]), dx)
     np.subtract(y, _column(y0 := y[..., 0][()]), dy)
@@ -128,6 +129,5 @@ def errors(rows: Array, circle: Circle, estimated: bool, unit: Any) -> tuple[Arr
         along * iyy + across * (iyy * iyy + ixy * ixy) + outer * wy * wy,
         (along * cw + across * (wx * wx + wy * wy) + outer * cw * cw + square + price) / rr,
     )
-    return np.fmax(error, np.sqrt(floor * (n - 3))) * _column(
-        unit / (n * (n - 3)) ** 0.5
-    ), correlation
+    error = np.fmax(error, np.sqrt(floor * (n - 3)))
+    return error * _column(unit / (n * (n - 3)) ** 0.5), correlation

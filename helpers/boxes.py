@@ -96,9 +96,8 @@ def fit_variance(values: ArrayLike, groups: ArrayLike) -> Estimate:
         relative_variance = _relative_variance(fourth_powers, boxes_of_size, df)
         value = most = pooled * unit * unit
         if any_true(pooled == 0):  # m readings that round to one number have W ≤ m δ²/4
-            hidden = (
-                coarsest_rounding(x, 30 * _dust(x)) ** 2 / 4 * (x.shape[-1] - boxes_of_size[1]) / df
-            )
+            step = coarsest_rounding(x, 30 * _dust(x))
+            hidden = step**2 / 4 * (x.shape[-1] - boxes_of_size[1]) / df
             most = np.where(pooled == 0, hidden, value)
     out_of_range = (pooled != 0) & ~((value > 1e-307) & (value < 1e307))
     return make_estimate(

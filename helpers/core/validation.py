@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from math import isfinite
 from numbers import Real
 from typing import Any
 
@@ -27,8 +28,8 @@ def any_true(condition: Any) -> bool:
 
 
 def all_finite(numbers: Any) -> bool:
-    """Likewise `np.isfinite(numbers).all()`, for use where numpy's warnings are off."""
-    return not any_true(numbers - numbers != 0)
+    """Likewise `np.isfinite(numbers).all()`, except that a sum which overflows counts against."""
+    return isfinite(sum(numbers.ravel().tolist()))
 
 
 def is_missing(item: Any) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from helpers.core.estimating import EPSILON, inverse, spread
 from helpers.core.roots.equation import Equation, Point, Slope
-from helpers.core.validation import Array
+from helpers.core.validation import Array, all_finite
 
 STENCIL = 1e-6  # a width, as a share of one unit's spread
 CENTRAL = 10  # widths: this makes about ∛ε, the best step for a central difference
@@ -42,13 +42,15 @@ def careful_slope(equation: Equation, point: Point, last: Slope, aim: float) -> 
     along = partial(_along_covariance, point, earlier, *spread(last.influence(point)))
     steps = along(10 * len(earlier) * EPSILON)
     slope = _central(equation, point, steps)
+    if slope.doubt < aim:
+        return slope
     rungs = [(along(1e-6), aim), (100 * steps, aim), (1000 * steps, aim), (steps / 100, aim)]
     rungs += [(earlier, TRUSTED), (steps / 1e5, TRUSTED), (steps / 1e8, TRUSTED)]
     for other, enough in rungs:
         if slope.doubt < enough:
             break
         retry = _central(equation, point, other)
-        if retry.doubt < np.fmin(slope.doubt, TRUSTED) or not np.isfinite(slope.inverse).all():
+        if retry.doubt < np.fmin(slope.doubt, TRUSTED) or not all_finite(slope.inverse):
             slope = retry
     return slope
 

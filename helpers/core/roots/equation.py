@@ -1,13 +1,13 @@
 """A caller's estimating function, which is known only by its values."""
 
 from collections.abc import Callable
-from math import inf, isfinite, nan
+from math import inf, nan
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.core.validation import Array, as_floats, as_real
+from helpers.core.validation import Array, all_finite, as_floats, as_real
 
 FEW = 200  # units a parameter, up to which the plain sandwich is not relied on
 
@@ -53,7 +53,7 @@ class Equation:
         self._ones = np.ones((1, n) if first.ndim == 1 else n)
         self.start, self.start_total = theta.flatten(), self._ones.dot(first)
         self.start_size = self._ones.dot(abs(first))  # what a total is large or small beside
-        if not isfinite(sum(self.start_size.tolist())):
+        if not all_finite(self.start_size):
             as_real("f(start)", first)
         self.small_sample = n * p * p <= 1e7 and (n <= FEW * p or self._is_sparse(first))
         self._theta, self.terms = self.start, first  # of the latest call

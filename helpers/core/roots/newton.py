@@ -13,7 +13,7 @@ from helpers.core.roots.differences import (
 )
 from helpers.core.roots.equation import Equation, Point, Slope
 from helpers.core.roots.probing import first_slope
-from helpers.core.validation import Array
+from helpers.core.validation import Array, all_finite
 
 ROUNDS = 100
 PRECISE = 2e-5  # the most doubt that a quick slope can bear
@@ -27,7 +27,7 @@ def search(equation: Equation) -> tuple[Array, Array, Array, Point, Slope]:
     theta, total, slope = equation.start, equation.start_total, first_slope(equation)
     careful, stalls = False, 0  # careful rounds in a row without a move
     for _ in range(ROUNDS):
-        if stalls == 3 or not isfinite(sum(slope.inverse.ravel().tolist())):
+        if stalls == 3 or not all_finite(slope.inverse):
             break
         point, last = _descend(equation, theta, total, slope, 1e-3 if careful else 1)
         moved = point.theta is not theta

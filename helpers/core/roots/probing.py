@@ -1,13 +1,13 @@
 """The first slope, which has to find the scale of each parameter as well."""
 
-from math import frexp, hypot, inf, isfinite, ldexp, sqrt
+from math import frexp, hypot, inf, ldexp, sqrt
 
 import numpy as np
 
 from helpers.core.estimating import inverse
 from helpers.core.roots.differences import FINEST, STENCIL
 from helpers.core.roots.equation import Equation, Slope
-from helpers.core.validation import Array
+from helpers.core.validation import Array, all_finite
 
 
 def first_slope(equation: Equation) -> Slope:
@@ -45,7 +45,7 @@ def _probe(equation: Equation, k: int, origin: float) -> tuple[float, Array, flo
 
 def _resize(change: Array, shares: list[float]) -> int:
     """1 for a step that is lost in rounding, −1 for one too long to give a slope, and else 0."""
-    if not isfinite(sum(change.tolist())):
+    if not all_finite(change):
         return -1
     shares = [abs(share) for share in shares if abs(share) > 0] or [0]
     if max(shares) < 100:
