@@ -4,8 +4,10 @@ With them a page breaks its lines in the same places for every reader.
 """
 
 from importlib.metadata import distribution
+from io import BytesIO
 from pathlib import Path
 
+import uharfbuzz as harfbuzz
 from fontTools import subset
 from fontTools.ttLib import TTFont
 from sphinx.application import Sphinx
@@ -32,23 +34,27 @@ GLYPHS = {
 }
 
 
-def adjust_mathematics(font: TTFont) -> None:
-    for table in font["cmap"].tables:
-        table.cmap.update({code: glyph for code, glyph in GLYPHS.items() if code in table.cmap})
-    # A browser, unlike TeX, lets a letter's tail push its subscript down: y_i below x_i.
-    font["MATH"].table.MathConstants.SubscriptBaselineDropMin.Value = 0
+def adjusted(source: Path) -> bytes:
+    font, written = TTFont(source, recalcTimestamp=False), BytesIO()
+    if "MATH" in font:
+        for table in font["cmap"].tables:
+            table.cmap.update({code: glyph for code, glyph in GLYPHS.items() if code in table.cmap})
+        # A browser, unlike TeX, lets a letter's tail push its subscript down: y_i below x_i.
+        font["MATH"].table.MathConstants.SubscriptBaselineDropMin.Value = 0
+    font.save(written)
+    return written.getvalue()
 
 
 def cut_down(source: Path, ranges: str) -> TTFont:
-    font = TTFont(source, recalcTimestamp=False)
-    if "MATH" in font:
-        adjust_mathematics(font)
+    wanted = harfbuzz.SubsetInput()
+    wanted.unicode_set.update(subset.parse_unicodes(ranges))
+    wanted.layout_feature_tag_set.add(int.from_bytes(b"tnum"))  # figures of equal width, for tables
     # The names hold a font's copyright and licence, which must travel with it.
-    options = subset.Options(hinting=False, name_IDs=["*"])
-    options.layout_features += ["tnum"]  # figures of equal width, for tables
-    cutter = subset.Subsetter(options)
-    cutter.populate(unicodes=subset.parse_unicodes(ranges))
-    cutter.subset(font)
+    wanted.name_id_set.update(range(256))
+    wanted.flags = harfbuzz.SubsetFlags.NO_HINTING
+    # HarfBuzz cuts many times faster than fontTools, but cannot edit a font or compress it.
+    cut = wanted.subset(harfbuzz.Face(adjusted(source)))
+    font = TTFont(BytesIO(cut.blob.data), recalcTimestamp=False)
     font.flavor = "woff"
     return font
 
