@@ -8,10 +8,11 @@ export OPENBLAS_NUM_THREADS ?= 1
 book: .venv/has-book
 	$(BIN)/jupyter-book build . --warningiserror --keep-going
 
-# The tests build the book themselves, so that the second core need not wait for it.
+# The tests build the book themselves, so that the second core need not wait for it. A third worker
+# uses the time in which the others wait for kernels and downloads.
 test: lint
 	$(BIN)/python -m book.browser --firefox
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 3
 
 quick: lint
 	$(BIN)/pytest --numprocesses 2 tests/unit helpers

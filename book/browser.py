@@ -13,14 +13,15 @@ from contextlib import contextmanager
 
 from playwright.sync_api import Browser, sync_playwright
 
+SHELL = "chromium-headless-shell"  # with no window to draw, it opens a page for half the work
 # Under each Debian package: the variable that chooses a browser, and the names to look for.
 BROWSERS = {
-    "chromium": ("CHROMIUM", ["chromium", "google-chrome", "chromium-browser"]),
+    SHELL: ("CHROMIUM", [SHELL, "chromium", "google-chrome", "chromium-browser"]),
     "firefox-esr": ("FIREFOX", ["firefox-esr", "firefox"]),
 }
 
 
-def installed(package: str = "chromium") -> str | None:
+def installed(package: str = SHELL) -> str | None:
     variable, names = BROWSERS[package]
     return os.environ.get(variable) or next(filter(None, map(shutil.which, names)), None)
 
@@ -47,9 +48,9 @@ def install(packages: list[str]) -> None:
         subprocess.run(["apt-get", "update"], check=True)
         command = ["apt-get", "install", "-y", "--no-install-recommends", "fonts-dejavu-core"]
         subprocess.run([*command, *missing], check=True)
-    elif "chromium" in missing:
+    elif SHELL in missing:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
 
 if __name__ == "__main__":
-    install(list(BROWSERS) if "--firefox" in sys.argv else ["chromium"])
+    install(list(BROWSERS) if "--firefox" in sys.argv else [SHELL])

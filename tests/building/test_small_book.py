@@ -1,6 +1,7 @@
 """The real configuration and extension, on a book of two short pages."""
 
 import re
+import shutil
 from zipfile import ZipFile
 
 import nbformat
@@ -31,7 +32,7 @@ pip install "git+<repository>"
 """
 
 
-def source(name, expected=6, extra=""):
+def source(name, expected=6, extra="See {ref}`the other <one>`."):
     return PAGE.format(name=name, expected=expected, extra=extra)
 
 
@@ -48,11 +49,21 @@ def read(book, name):
     return BeautifulSoup((book / f"_build/html/notebooks/{name}.html").read_bytes(), "html.parser")
 
 
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small") / "book"
+    small_book(folder, {name: source(name) for name in ("one", "two")})
+    (folder / "helpers/formula.py").write_text("def twice(x): return 2 * x\n")
+    assert executed(build(folder, "-W", **NO_ADDRESSES)) == ["one", "two"]
+    return folder, shutil.copytree(folder, folder.with_name("saved"))
+
+
 @pytest.fixture
-def book(tmp_path):
-    small_book(tmp_path, {name: source(name) for name in ("one", "two")})
-    (tmp_path / "helpers/formula.py").write_text("def twice(x): return 2 * x\n")
-    return tmp_path
+def book(first_build):
+    """The book just after its first build. Sphinx would start afresh in any other folder."""
+    folder, saved = first_build
+    shutil.rmtree(folder)
+    return shutil.copytree(saved, folder)
 
 
 def test_a_failed_check_stops_this_build_and_the_next(book):
@@ -65,7 +76,6 @@ def test_a_failed_check_stops_this_build_and_the_next(book):
 
 
 def test_a_broken_formula_stops_an_incremental_build(book):
-    assert executed(build(book)) == ["one", "two"]
     (book / "helpers/formula.py").write_text("def twice(x): return x * x * x\n")
     for _ in range(2):
         result = build(book)
@@ -74,10 +84,9 @@ def test_a_broken_formula_stops_an_incremental_build(book):
 
 
 def test_only_what_changed_runs_again(book):
-    assert executed(build(book, "-W", BOOK_SEED="5")) == ["one", "two"]
-    assert executed(build(book, "-W", BOOK_SEED="5")) == []
+    assert executed(build(book, "-W", **NO_ADDRESSES)) == []
     write_page(book, "two", extra="One more sentence.")
-    assert executed(build(book, "-W", BOOK_SEED="5")) == ["two"]
+    assert executed(build(book, "-W", **NO_ADDRESSES)) == ["two"]
     assert executed(build(book, "-W", BOOK_SEED="6")) == ["one", "two"]
     assert "The seed is 6." in read(book, "one").get_text()
 
@@ -103,8 +112,6 @@ def test_a_link_to_a_figures_state_names_values_and_a_stale_one_warns(book):
 
 
 def test_links_follow_the_addresses_that_the_build_is_given(book):
-    write_page(book, "two", extra="See {ref}`the other <one>`.")
-    executed(build(book, "-W", **NO_ADDRESSES))
     page, download = read(book, "two"), book / "_build/html/notebooks/two.ipynb"
     assert "# In a clone of the book:\npip install .\n" in page.get_text()
     assert "[the other](one.ipynb#cell-id=one)" in download.read_text("utf-8")
