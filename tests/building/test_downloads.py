@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -14,6 +15,7 @@ import pytest
 from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
+from nbformat import v4
 
 import helpers
 from book import NOTEBOOK_SET, ROOT
@@ -32,14 +34,22 @@ def sources(notebook, kind):
     return [cell.source for cell in notebook.cells if cell.cell_type == kind]
 
 
-def run(notebook, environment, folder):
-    """Run all cells in the environment's kernel. Returns their outputs."""
-    client = NotebookClient(notebook, resources={"metadata": {"path": folder}})
+@contextmanager
+def kernel(environment, folder):
+    """Yields a function that runs a notebook there, with no names left from the last one."""
+    client = NotebookClient(v4.new_notebook(), resources={"metadata": {"path": folder}})
     client.create_kernel_manager().kernel_spec.argv[0] = shutil.which(
         "python", path=environment["PATH"]
     )
-    client.execute(env={**environment, "OPENBLAS_NUM_THREADS": "1"})
-    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+    def run(notebook):
+        client.nb = v4.new_notebook(cells=[v4.new_code_cell("%reset -f"), *notebook.cells])
+        client.reset_execution_trackers()
+        cells = [client.execute_cell(cell, i) for i, cell in enumerate(client.nb.cells)]
+        return [output for cell in cells for output in cell.get("outputs", [])]
+
+    with client.setup_kernel(env={**environment, "OPENBLAS_NUM_THREADS": "1"}):
+        yield run
 
 
 def first_cell(**addresses):
@@ -51,7 +61,7 @@ def first_cell(**addresses):
 
 
 @pytest.fixture(scope="module")
-def oldest(tmp_path_factory):
+def run_on_oldest(tmp_path_factory):
     """Colab's kernel and widgets, and the oldest libraries that the package accepts.
 
     The package gets there as it does in Colab, through a download's first cell. Git is told that
@@ -74,18 +84,20 @@ def oldest(tmp_path_factory):
         return set(listing.decode().split())
 
     before = packages()
-    with pytest.raises(CellExecutionError, match=r"First run `pip install \.` in a clone"):
-        run(first_cell(BOOK_REPOSITORY=""), environment, folder)
-    outputs = run(first_cell(BOOK_REPOSITORY=REPOSITORY, BOOK_REF="release"), environment, folder)
+    with kernel(environment, folder) as run:
+        with pytest.raises(CellExecutionError, match=r"First run `pip install \.` in a clone"):
+            run(first_cell(BOOK_REPOSITORY=""))
+        outputs = run(first_cell(BOOK_REPOSITORY=REPOSITORY, BOOK_REF="release"))
     assert str(folder / "env") in outputs[-1].data["text/plain"]
     assert packages() == before | {f"neyman-scott=={helpers.__version__}"}
     shutil.rmtree(source)
-    return environment
+    with kernel(environment, folder) as run:
+        yield run
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)
-def test_a_download_runs_on_the_oldest_libraries(site, oldest, tmp_path, name):
-    outputs = run(nbformat.read(site / f"{name}.ipynb", 4), oldest, tmp_path)
+def test_a_download_runs_on_the_oldest_libraries(site, run_on_oldest, name):
+    outputs = run_on_oldest(nbformat.read(site / f"{name}.ipynb", 4))
     assert not [output.text for output in outputs if output.get("name") == "stderr"]
     shown = [output.data for output in outputs if "data" in output]
     assert any("✓" in data.get("text/markdown", "") for data in shown)
@@ -93,9 +105,9 @@ def test_a_download_runs_on_the_oldest_libraries(site, oldest, tmp_path, name):
     assert not [data for data in shown if "\\(" in data.get("text/html", "")]
 
 
-def test_a_download_notices_another_version(oldest, tmp_path, monkeypatch):
+def test_a_download_notices_another_version(run_on_oldest, monkeypatch):
     monkeypatch.setattr(helpers, "__version__", "0.1")
-    outputs = run(first_cell(BOOK_REPOSITORY=""), oldest, tmp_path)
+    outputs = run_on_oldest(first_cell(BOOK_REPOSITORY=""))
     assert "was written for version 0.1, not" in outputs[0].text
 
 
