@@ -10,6 +10,7 @@ from scipy.interpolate import CubicSpline
 
 from benchmarks.harness import Table, benchmark, verdict
 from helpers import fit_common_mean, fit_proportionality
+from helpers.estimators.adaptive.learned_slope import adaptive_weight
 from helpers.theory import common_mean, proportionality
 from helpers.theory.mixing import MixingLaw
 
@@ -83,12 +84,25 @@ def angle_errors(law: MixingLaw, u: float, n: int, replicates: int) -> np.ndarra
         slopes = np.array(
             [
                 fit_proportionality(x, y, variance_ratio=1, method=method, sigma=1).value
-                for method in ("tls", "linear", "adaptive")
+                for method in ("tls", "totals", "linear", "adaptive")
             ]
         )
         turns = np.arctan((slopes - u) / (1 + u * slopes))
         parts.append([score.mean(axis=-1) / information / q, *turns])
     return np.hstack(parts)
+
+
+def learned_variances(law: MixingLaw, u: float, n: int, replicates: int) -> np.ndarray:
+    """For each sample's learned weight, the asymptotic variance that it gives, over the bound."""
+    rng, root_q, variances = np.random.default_rng(n), np.hypot(1, u), []
+    for _ in range(replicates):
+        w = rng.normal(root_q * law.sample(n, rng))
+
+        def h(s: np.ndarray, w: np.ndarray = w) -> np.ndarray:
+            return adaptive_weight(w, s / root_q)[0]
+
+        variances.append(proportionality.weight_variance(h, u, law))
+    return np.multiply(variances, proportionality.efficient_information(u, law))
 
 
 def mean_errors(law: MixingLaw, m: int, n: int, replicates: int) -> np.ndarray:
@@ -112,7 +126,7 @@ def slope(quick: bool) -> Iterator[Table]:
     sizes = [(3000, 100)] if quick else [(200, 1000), (3000, 1000), (20_000, 600)]
     for name, (law, u, goal) in SLOPE_LAWS.items():
         for n, replicates in sizes:
-            bound, tls, linear, adaptive = angle_errors(law, u, n, replicates)
+            bound, tls, _, linear, adaptive = angle_errors(law, u, n, replicates)
             (over_bound, text), (over_tls, tls_text) = ratio(adaptive, bound), ratio(adaptive, tls)
             outcome = ""
             if n == 3000 and goal:
@@ -129,12 +143,19 @@ def slope(quick: bool) -> Iterator[Table]:
 def weak_signal(quick: bool) -> Iterator[Table]:
     rows = []
     for name, (law, u) in WEAK_LAWS.items():
-        bound, tls, linear, adaptive = angle_errors(law, u, 20_000, 10 if quick else 600)
+        replicates = 10 if quick else 2000
+        bound, *rivals, adaptive = angle_errors(law, u, 20_000, replicates)
         over_bound, text = ratio(adaptive, bound)
-        rivals = [f"{ratio(errors, bound)[0]:.2f}" for errors in (tls, linear)]
-        rows.append([name, f"{u:g}", *rivals, text, f"1.03, {verdict(over_bound <= 1.03)}"])
-    header = ["Law of v", "u", "TLS", "Linear", "Adaptive", "Goal"]
-    yield Table("Efficiency: weak signals of one sign at N = 20,000", header, rows, NOTE)
+        weight = learned_variances(law, u, 20_000, replicates).mean()
+        figures = [*(f"{ratio(errors, bound)[0]:.3f}" for errors in rivals), text]
+        goals = verdict(over_bound <= 1.03), f"{weight:.3f}", verdict(weight <= 1.03)
+        rows.append([name, f"{u:g}", *figures, *goals])
+    header = ["Law of v", "u", "TLS", "Totals", "Linear", "Adaptive", "Goal", "Its weight", "Goal"]
+    note = (
+        f"{NOTE} Where all v are equal, the ratio of totals is the best estimator that turns with "
+        "the points. The weight's figure is its asymptotic variance. Both goals are 1.03."
+    )
+    yield Table("Efficiency: weak signals of one sign at N = 20,000", header, rows, note)
 
 
 @benchmark

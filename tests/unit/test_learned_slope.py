@@ -71,7 +71,7 @@ def test_adaptive_against_tls(law, most):
     assert squared_angle_error("adaptive", x, y) < most * squared_angle_error("tls", x, y)
 
 
-@pytest.mark.parametrize("v", [0.05, -0.1, 0.2, 3.3])
+@pytest.mark.parametrize("v", [0.02, 0.05, -0.1, 0.2, 3.3])
 def test_the_weight_for_a_constant_signal_is_within_three_per_cent_of_the_bound(v):
     law, rng = MixingLaw([v]), np.random.default_rng(0)
     variances = [

@@ -30,8 +30,10 @@ def test_each_replicate_learns_its_own_law():
     """Node 0 has probability 0.9 under atom 0 and 0.2 under atom 1, so its share fixes k."""
     likelihood = np.array([[0.9, 0.2], [0.1, 0.8]])
     position = 1.0 * (np.arange(10_000) >= np.array([[5500], [3400]]))
-    table = learn_posterior_mean(position, likelihood, np.array([0.0, 1.0]), np.ones((2, 2)))
+    table, found = learn_posterior_mean(position, likelihood, np.arange(2.0), np.ones((2, 2)))
     assert_allclose(table, [[0.1 / 0.55, 0.4 / 0.45], [0.16 / 0.34, 0.64 / 0.66]])
+    shares = np.array([[0.55, 0.45], [0.34, 0.66]])  # which the best k reproduces
+    assert_allclose(found, 10_000 * np.vecdot(shares, np.log(shares)))
 
 
 def test_interpolation_agrees_with_numpy():

@@ -55,7 +55,7 @@ def adaptive_weight(Q: Array, m: int | Integers, at: Array | None = None) -> tup
 
     position, beyond = place(logs)
     start = np.ones((*Q.shape[:-1], len(LOG_VARIANCES)))
-    table = learn_posterior_mean(position, likelihood, np.exp(-LOG_VARIANCES), start)
+    table, _ = learn_posterior_mean(position, likelihood, np.exp(-LOG_VARIANCES), start)
     if at is not None:
         Q, (position, beyond) = at, place(np.log(at / m))
     log_h, slope = interpolate(np.log(table), position)

@@ -23,12 +23,13 @@ Weight = Callable[[Array], tuple[Array, Array]]
 CUT, SPACING = 10, 0.25
 NODES = np.arange(-CUT, CUT + SPACING, SPACING)
 ATOMS = NODES[::2]
-# Sharing each point between two nodes adds SPACING²/6 to the variance of the noise.
-LIKELIHOOD = np.exp(-((NODES[:, None] - ATOMS) ** 2) / (2 + SPACING**2 / 3))
+# The likelihood of each atom over that of the middle one. Sharing each point between two nodes adds
+# SPACING²/6 to the variance of the noise.
+LIKELIHOOD = np.exp(ATOMS * (NODES[:, None] - ATOMS / 2) / (1 + SPACING**2 / 6))
 
 # These were set by simulation, in benchmarks/efficiency.py.
 UNIFORM_SHARE = 0.01  # of EM's first law, so that the data can raise an atom anywhere
-CHANCE_PER_ROOT_N = 1 / 8  # how much of Σ(h − mean)² is put down to chance
+LEAST_HURDLE = 1 / 2  # of Schwarz's log N
 LEAST_SLOPE = 1 / 4  # of Σh², which is the mean of the equation's slope for the best h
 LONGEST_STEP = 0.15  # radians: a longer first step could pass two roots
 
@@ -50,11 +51,13 @@ def adaptive_weight(w: Array, at: Array | None = None) -> tuple[Array, Array]:
     gap = 2 * SPACING
     start = special.ive(ATOMS / gap, variance / gap**2) + UNIFORM_SHARE / len(ATOMS)
     position = (inner + CUT) / SPACING
-    table = learn_posterior_mean(position, LIKELIHOOD, ATOMS, start)
+    table, log_ratio = learn_posterior_mean(position, LIKELIHOOD, ATOMS, start)
     h, slope = interpolate(table, position)
-    # Beside a weak mean, chance wiggles in h would cost much, so they are shrunk away.
-    spread, chance = 1 + np.vecdot(h, h)[..., None], CHANCE_PER_ROOT_N * np.sqrt(w.shape[-1])
-    shrinkage = 1 / (1 + (chance / spread) ** 2)
+    # Beside a weak mean, chance wiggles in h would cost much. So they count only as far as the law
+    # fits better than one atom, by Schwarz's criterion. With no clear mean, less is asked of them.
+    n = w.shape[-1]
+    hurdle = np.clip(n * centre**2, LEAST_HURDLE * np.log(n), np.log(n))
+    shrinkage = special.expit(log_ratio[..., None] - hurdle / 2)
     if at is not None:
         w, inner = at, np.clip(at - centre, -CUT, CUT)
         h, slope = interpolate(table, (inner + CUT) / SPACING)
@@ -83,11 +86,13 @@ def _strongest_direction(points: Complex, weight: Weight) -> Complex:
     """Of three cheap guesses, the one along which the learned signal Σh² is largest.
 
     A weak signal of one sign shows in the mean, and a rare one may lie across the principal axis.
+    The mean counts twice, since chance alone gives a spread twice the Σh² that it gives a mean.
     """
     axis = angles.principal_axis(*angles.scatter(points.real, points.imag))
     guesses = np.array([axis, 1j * axis, np.exp(1j * np.angle(points.mean(axis=-1)))])
     weights = (weight(angles.along_and_across(points, guess)[0])[0] for guess in guesses)
-    return np.argmax([np.vecdot(h, h) for h in weights], axis=0).choose(guesses)
+    strengths = [np.vecdot(h, h) + h.sum(axis=-1) ** 2 / h.shape[-1] for h in weights]
+    return np.argmax(strengths, axis=0).choose(guesses)
 
 
 def _linearise(points: Complex, weight: Weight, direction: Complex) -> tuple[Array, Array, Array]:

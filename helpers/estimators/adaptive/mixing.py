@@ -9,8 +9,10 @@ from helpers.estimators.inputs import Array, Integers
 EM_STEPS_PER_ROOT_N = 3
 
 
-def learn_posterior_mean(position: Array, likelihood: Array, atoms: Array, start: Array) -> Array:
-    """Estimate k on given atoms, and return E[v | s] at each node of a grid of s, as (..., B).
+def learn_posterior_mean(
+    position: Array, likelihood: Array, atoms: Array, start: Array
+) -> tuple[Array, Array]:
+    """Estimate k on given atoms: E[v | s] at each node of a grid of s, and k's log-likelihood.
 
     `position` (..., N) places each unit's s on that grid, in node numbers, and `likelihood` (B, J)
     is p(s | v) at its nodes and the `atoms`. Each EM step, from the weights `start`, replaces k by
@@ -25,12 +27,13 @@ def learn_posterior_mean(position: Array, likelihood: Array, atoms: Array, start
     shares = counts.reshape(-1, len(likelihood)) / position.shape[-1]
 
     # The floor keeps 0/0 and slow subnormal numbers away from atoms that the data rule out.
-    floor = 1e-30
-    likelihood = likelihood / likelihood.max(axis=-1, keepdims=True) + floor
+    floor, peak = 1e-30, likelihood.max(axis=-1)
+    likelihood = likelihood / peak[:, None] + floor
     k = start.reshape(-1, len(atoms))
     for _ in range(int(EM_STEPS_PER_ROOT_N * np.sqrt(position.shape[-1]))):
         k = k * ((shares / (k @ likelihood.T)) @ likelihood) + floor
-    return ((k * atoms) @ likelihood.T / (k @ likelihood.T)).reshape(shape)
+    density, moment = (np.reshape(a @ likelihood.T, shape) for a in (k, k * atoms))
+    return moment / density, np.vecdot(counts.reshape(shape), np.log(density * peak))
 
 
 def interpolate(table: Array, position: Array) -> tuple[Array, Array]:
