@@ -1,7 +1,7 @@
 """`fit_gamma_shape` beside scipy's gamma fit, which takes the rate for constant."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ DESIGNS = [
     (4, 2, 0, 1, False),
     (2000, 4, 0.3, 1, True),
 ]
-GRIDS = [(kappa, mean) for kappa in (0.5, 1, 2, 4, 200) for mean in (20, 50, 200, 1000)]
+GRIDS = list(product((12, 60, 300, 2000), (0.5, 1, 2, 4, 200), (5, 20, 50, 200, 1000)))
 
 
 def train(rng: np.random.Generator, n: int) -> tuple[np.ndarray]:
@@ -71,24 +71,25 @@ def cases(replicates: int) -> Iterator[Case]:
                 yield Case(name, kappa, methods, hard)
 
 
-def on_a_grid(kappa: float, mean: float, replicates: int) -> list[str]:
-    covered = []
-    for exact in np.random.default_rng(0).gamma(kappa, mean / kappa, (replicates, 2001)):
-        rounded = np.diff(np.round(np.cumsum(exact)))
-        with suppress(ValueError):
-            low, high = fit_gamma_shape(rounded[rounded > 0]).confidence_interval()
-            covered.append(low <= kappa <= high)
-    rest = f"{100 * np.mean(covered):.1f} of {len(covered)}" if covered else ""
-    refused, missed = replicates - len(covered), len(covered) - sum(covered)
-    shares = [f"{100 * count / replicates:.1f}" for count in (refused, missed)]
-    return [f"{kappa}", f"{mean:,}", shares[0], rest, shares[1]]
+def on_a_grid(n: int, kappa: float, mean: float, replicates: int) -> list[str]:
+    rng = np.random.default_rng(0)
+    rounded = np.diff(np.round(np.cumsum(rng.gamma(kappa, mean / kappa, (replicates, 3 * n)), 1)))
+    fine = rng.gamma(kappa, size=n)  # so that the batch has a good replicate
+    fit = fit_gamma_shape([fine, *(t[t > 0][:n] for t in rounded)])
+    low, high = (end[1:] for end in fit.confidence_interval())
+    fitted, covered = np.isfinite(low).sum(), np.sum((low <= kappa) & (kappa <= high))
+    rest = f"{100 * covered / fitted:.1f} of {fitted}" if fitted else ""
+    refused, missed = (
+        f"{100 * k / replicates:.1f}" for k in (replicates - fitted, fitted - covered)
+    )
+    return [f"{n:,}", f"{kappa}", f"{mean:,}", refused, rest, missed]
 
 
 @benchmark
 def coverage(quick: bool) -> Iterator[Table]:
     note = "The log-rate of interval i is sin(drift × i)."
     yield coverage_table("gamma shape", cases(1000 if quick else 5000), note=note)
-    header = ["κ", "Mean interval, ms", "Refused, %", "Coverage of the rest, %", "Misses, % of all"]
-    rows = [on_a_grid(*design, 20 if quick else 300) for design in GRIDS]
-    note = "Each train has 2,000 intervals, and its zeros are dropped."
+    header = ["Intervals", "κ", "Mean, ms", "Refused, %", "The rest cover, %", "Misses, % of all"]
+    rows = [on_a_grid(*design, 20 if quick else 2000) for design in GRIDS]
+    note = "Each train's zeros are dropped."
     yield Table("Coverage: gamma shape, from spike times rounded to 1 ms", header, rows, note)

@@ -13,11 +13,16 @@ from scipy import special
 from scipy.optimize.elementwise import find_root
 
 from helpers.estimators import trains
+from helpers.estimators.clock import Clock
 from helpers.estimators.inputs import Array, Real, check_choice
 from helpers.estimators.result import Estimate, Limits, make_estimate
 from helpers.estimators.ties import rounding_step
 
 TIED = 1e-9  # relative jitter: subtracting rounded spike times can leave this much in equal ones
+COARSE_GRID = (
+    "intervals lie on a grid of step {:.3g}, coarse enough to bias the shape by roughly {:.0%}: "
+    "use spike times from a finer clock"
+)
 
 
 def _gap(kappa: Real) -> Array:
@@ -116,7 +121,8 @@ def fit_gamma_shape(
     -----
     The interval holds every κ under which the observed statistic is in neither tail. The
     statistic's law is taken as gamma (for S) or beta (for L_V), with its exact mean and variance.
-    Both this and the standard error rest on the model above.
+    Both this and the standard error rest on the model above. If the intervals lie on a grid, each
+    limit also allows for what rounding, and dropping the zeros, would have done at that κ.
 
     Examples
     --------
@@ -151,6 +157,12 @@ def fit_gamma_shape(
     effective = pairs / (1 + 2 * rho * (2 * pairs - used) / pairs)
     variance = 1 / efficient_information(kappa) if method == "efficient" else lv_variance(kappa)
     error = np.where(tied, np.inf, np.sqrt(variance / effective))
+
+    clock = Clock.of(t, first + second)
+    ends = clock.with_lost_pairs(method, statistic, kappa), clock.without_blur(method, statistic)
+    bias = abs(kappa / _shape(method, np.array(ends)) - 1).max(axis=0)
+    coarse = ~tied & (bias > np.maximum(0.01, error / kappa / 2))
+    worst = np.argmax(coarse)
     return make_estimate(
         kappa,
         error,
@@ -158,8 +170,9 @@ def fit_gamma_shape(
         units=int(np.sum(sizes // 2)),
         unit_name="pairs",
         unused=t.shape[-1] - used,
-        interval=partial(_inverted_interval, method, statistic, kappa, effective),
-        degenerate=mistaken | trains.coarse_grid(t, kappa, error),
+        interval=partial(_inverted_interval, method, statistic, kappa, effective, clock),
+        degenerate=mistaken
+        | {COARSE_GRID.format(clock.step.flat[worst], bias.flat[worst]): coarse},
     )
 
 
@@ -191,7 +204,7 @@ def _neighbour_correlation(method: str) -> tuple[Array, Array]:
 
 
 def _inverted_interval(
-    method: str, statistic: Array, kappa: Array, pairs: Array | float, level: float
+    method: str, statistic: Array, kappa: Array, pairs: Array | float, clock: Clock, level: float
 ) -> Limits:
     def excess(log_kappa: Array, statistic: Array, n: Array, chance: Array) -> Array:
         """The probability of a smaller statistic from n pairs, less `chance`."""
@@ -202,9 +215,13 @@ def _inverted_interval(
         mean, variance = expected_s(k), efficient_information(k) / (4 * n)
         return special.gammainc(mean**2 / variance, statistic * mean / variance) - chance
 
-    centre = np.log(_shape(method, statistic))
-    low, high = (
-        np.exp(find_root(excess, (centre - 80, centre + 10), args=(statistic, pairs, chance)).x)
-        for chance in ((1 - level) / 2, (1 + level) / 2)
-    )
+    def limit(statistic: Array, chance: float) -> Array:
+        centre = np.log(_shape(method, statistic))
+        found = find_root(excess, (centre - 80, centre + 10), args=(statistic, pairs, chance))
+        return np.where(statistic == 0, np.inf, np.exp(found.x))
+
+    low = limit(statistic, (1 - level) / 2)
+    for _ in range(2 * clock.may_lose.any()):  # a lower shape loses more pairs
+        low = limit(clock.with_lost_pairs(method, statistic, low), (1 - level) / 2)
+    high = limit(clock.without_blur(method, statistic), (1 + level) / 2)
     return low, np.where(kappa == np.inf, np.inf, high)

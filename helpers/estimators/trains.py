@@ -1,14 +1,11 @@
-"""A spike train as people hold it: in trials, on a clock's grid, or as times passed by mistake."""
+"""A spike train as people hold it: in trials, as durations, or as times passed by mistake."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from helpers.estimators.groups import as_grouped
 from helpers.estimators.inputs import Array, Integers, Mask, as_observations, check_aligned, refuse
-from helpers.estimators.ties import rounding_step
 
-FEWEST_ON_A_GRID = 20  # in fewer intervals, a few repeats say little about the clock
-BIAS_PER_SHORTEST = 5  # set by simulation: see the grids in benchmarks/gamma_shape.py
 NOT_POSITIVE = (
     "must be positive: pass numpy.diff of the spike times. Tied times come from a spike counted "
     "twice, or from too coarse a grid, and then dropping the zeros biases the shape. The first is"
@@ -16,10 +13,6 @@ NOT_POSITIVE = (
 LIKE_TIMES = (
     "intervals mostly rise or mostly fall{}, so they look like spike times, or were sorted: pass "
     "numpy.diff of each trial's times, and the trials as groups"
-)
-COARSE_GRID = (
-    "intervals lie on a grid of step {:.3g}, coarse enough to bias the shape by roughly {:.0%}: "
-    "use spike times from a finer clock"
 )
 
 
@@ -62,24 +55,6 @@ def _is_one_way(t: Array, starts: Integers, share: float) -> Mask:
     by_trial = np.array([excess, k, (k + 2 * (k > 0)) / 3])
     excess, k, variance = np.append(by_trial, by_trial.sum(axis=-1, keepdims=True), axis=-1)
     return (excess**2 > 25 * variance) & (abs(excess) > (2 * share - 1) * k)
-
-
-def coarse_grid(t: Array, kappa: Array, error: Array) -> dict[str, Mask]:
-    """The replicates whose spike times were rounded so coarsely that the shape would be wrong."""
-    some = t[..., :300]
-    tolerance = 2e-7 * some.sum(axis=-1)  # the times may have been float32
-    step = rounding_step(some, tolerance)
-    repeats = np.sum(np.diff(np.sort(some)) <= tolerance[..., None], axis=-1)
-    on_grid = (t.shape[-1] >= FEWEST_ON_A_GRID) & (repeats >= 3)
-    on_grid &= (4 * tolerance < step) & (step < 2 * t.min(axis=-1))
-    # Rounding the spike times adds step²/2 to the variance of T₁ − T₂, which lowers the shape.
-    # Intervals of one step show that shorter ones were lost, which raises it.
-    blurred = kappa / 4 * np.mean((step[..., None] / t) ** 2, axis=-1)
-    lost = BIAS_PER_SHORTEST / kappa * np.mean(t < 1.5 * step[..., None], axis=-1)
-    bias = np.maximum(blurred, lost)
-    coarse = on_grid & (bias > np.maximum(0.01, error / kappa / 2))
-    first = np.argmax(coarse)
-    return {COARSE_GRID.format(step.flat[first], bias.flat[first]): coarse}
 
 
 def pair_starts(sizes: Integers, stride: int) -> Integers:

@@ -164,7 +164,7 @@ def test_a_batch_of_any_shapes_is_solved_to_rounding():
 
 def test_what_may_rise_by_chance_is_accepted():
     assert fit_gamma_shape(TIMES[:11]).units == 5
-    assert fit_gamma_shape(np.tile([1, 2], 8), np.arange(16) // 2).units == 8
+    assert fit_gamma_shape(np.tile([1, 2.3], 8), np.arange(16) // 2).units == 8
 
 
 @each_variant
@@ -218,3 +218,22 @@ def test_a_harmless_grid_biases_by_under_half_an_error(kappa, mean):
     exact = fit_gamma_shape(trains)
     rounded = [fit_gamma_shape(on_a_grid(intervals)).value for intervals in trains]
     assert abs(np.mean(rounded - exact.value)) < exact.standard_error.mean() / 2
+
+
+@pytest.mark.parametrize("method", ["efficient", "lv"])
+@pytest.mark.parametrize(
+    ("n", "kappa", "mean"),
+    [(12, 0.5, 5), (18, 0.5, 20), (18, 200, 5), (60, 0.5, 200), (60, 1, 20), (2000, 1, 200)],
+)
+def test_a_grid_seldom_gives_an_interval_that_misses(method, n, kappa, mean):
+    """Short trains, and those on the edge of refusal, where luck decides which are fitted."""
+    trains = [on_a_grid(exact)[:n] for exact in mean / kappa * train(1000, 3 * n, kappa=kappa)]
+    fine = train(n)  # so that the batch has a good replicate
+    low, high = fit_gamma_shape([fine, *trains], method=method).confidence_interval()
+    assert np.mean((kappa < low[1:]) | (high[1:] < kappa)) <= 0.07
+
+
+def test_a_refractory_neuron_loses_no_interval_to_the_grid():
+    exact = 2 + 48 * train(4000, kappa=1)
+    fit = fit_gamma_shape(exact[1:])  # the first has no spike before it
+    assert abs(fit_gamma_shape(on_a_grid(exact)).value - fit.value) < fit.standard_error / 2
