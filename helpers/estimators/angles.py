@@ -70,12 +70,34 @@ def principal_axis(xx: Array, xy: Array, yy: Array) -> Complex:
     return np.sign(np.sqrt(xx - yy + 2j * xy))
 
 
-def has_no_slope(xx: Array, xy: Array, yy: Array) -> Mask:
-    """Whether the principal axis is vertical or undefined."""
-    return (abs(xy) <= NEGLIGIBLE * np.sqrt(xx * yy)) & (yy >= (1 - NEGLIGIBLE) * xx)
+class Axis(NamedTuple):
+    """Total least squares: its angle, the covariance from `jackknife`, and its special cases."""
+
+    angle: Angle
+    covariance: Array
+    tied: Mask  # the points lie exactly on the line
+    no_slope: Mask  # the axis is vertical or undefined
 
 
-def hidden_noise(x: Array, y: Array, stretch: float, direction: Complex, zz: Array) -> Array:
+def fit_axis(points: Complex, x: Array, y: Array, stretch: float, c: Array | None = None) -> Axis:
+    """The principal axis of `points`, which it overwrites. They were made from the readings x, y.
+
+    If the line has a height too, they come centred and multiplied by `jackknife`'s unit vector c.
+    """
+    xx, xy, yy = scatter(points.real, points.imag)
+    direction = principal_axis(xx, xy, yy)
+    points *= np.conj(direction)[..., None]
+    w, z = points.real, points.imag
+    zz = np.vecdot(z, z) * (1 if c is None else x.shape[-1])
+    hidden = _hidden_noise(x, y, stretch, direction, zz)
+    covariance, df = jackknife(w, z, c, hidden)
+    steepness = np.hypot(xx - yy, 2 * xy)  # Σw² − Σz²
+    no_slope = (abs(xy) <= NEGLIGIBLE * np.sqrt(xx * yy)) & (yy >= (1 - NEGLIGIBLE) * xx)
+    angle = Angle(direction, np.sqrt(covariance[2]) / steepness, df)
+    return Axis(angle, covariance, hidden > 0, no_slope)
+
+
+def _hidden_noise(x: Array, y: Array, stretch: float, direction: Complex, zz: Array) -> Array:
     """The size of z that rounding could hide where Σz² is zero, and elsewhere 0."""
     # z = y cos θ − x sin θ, and rounding to steps of δ adds δ²/12 to a coordinate's variance.
     by_x, by_y = direction.imag**2, (direction.real / stretch) ** 2
@@ -121,9 +143,9 @@ def jackknife(h: Array, z: Array, c: Array | None = None, hidden: Real = 0) -> t
     return covariance, np.where(tied, residual_df, df)
 
 
-def angle_error(h: Array, z: Array, steepness: Array, hidden: Real = 0) -> tuple[Array, Array]:
+def angle_error(h: Array, z: Array, steepness: Array) -> tuple[Array, Array]:
     """The standard error of a root of Σzh = 0, whose slope is −steepness, and its df."""
-    (_, _, variance), df = jackknife(h, z, hidden=hidden)
+    (_, _, variance), df = jackknife(h, z)
     return np.sqrt(variance) / steepness, df
 
 

@@ -13,7 +13,7 @@ from helpers.estimators.adaptive import learned_mean
 from helpers.estimators.adaptive.inversion import Equation, crossing
 from helpers.estimators.groups import as_grouped
 from helpers.estimators.inputs import Array, Integers, check_choice
-from helpers.estimators.result import Estimate, Limits, make_estimate, t_quantile
+from helpers.estimators.result import Estimate, Limits, make_estimate, t_interval, t_quantile
 from helpers.estimators.ties import rounding_step
 
 # With fewer groups, even terms all of one sign are too likely to be rejected at 5%.
@@ -109,14 +109,15 @@ def fit_common_mean(values: ArrayLike, groups: ArrayLike, *, method: str = "mean
     hidden = np.where(tied, np.maximum(variance, least) * np.mean(1 / m) / n, 0)
     rounding_error = np.sqrt(hidden + bias**2 / 3)  # as if the bias were uniform within its bounds
     limits = partial(_limits, terms, means, u, error, rounding_error, origin)
+    value, error = origin + u.reshape(batch), np.hypot(error, rounding_error).reshape(batch)
+    student = partial(t_interval, value, error, n - 1)
     return make_estimate(
-        origin + u.reshape(batch),
-        np.hypot(error, rounding_error).reshape(batch),
+        value,
+        error,
         names="mean",
         units=n,
         unit_name="groups",
-        interval=None if method == "mean" and n < ENOUGH_SIGNS else limits,
-        df=n - 1,
+        interval=student if method == "mean" and n < ENOUGH_SIGNS else limits,
     )
 
 

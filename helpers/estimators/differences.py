@@ -100,7 +100,7 @@ def central_slope(f: Function, theta: Array, terms: Array, steps: Array) -> Slop
     if terms.size * len(theta) <= STORED:
         changes = list(changes)
     j_inverse = inverse(np.transpose([total(change) for change in changes]))
-    trial = theta + steps @ _oblique(len(theta)) / 2
+    trial = theta + steps @ oblique(len(theta)) / 2
     miss = j_inverse @ (total(f(trial)) - total(terms)) - inverse(steps) @ (trial - theta)
     # With collinear regressors, J⁻¹ is made of nothing but rounding.
     rounding = EPSILON * abs(j_inverse) @ _length(terms) * terms.shape[1] ** 0.5
@@ -117,7 +117,7 @@ def jumping_unit(f: Function, at: Slope) -> int | None:
     p, n = at.terms.shape
     axes = covariance_axes(at, 0) * 8 / (STEP * n**0.5)
     line = np.zeros(p)
-    for j, length in enumerate(_oblique(p)):  # with these signs, no parameter's moves cancel
+    for j, length in enumerate(oblique(p)):  # with these signs, no parameter's moves cancel
         line += np.copysign(length, line[j]) * axes[:, j]
 
     def along(t: float) -> Array:
@@ -147,6 +147,6 @@ def _length(terms: Array) -> Array:
     return np.sqrt(np.vecdot(terms, terms))
 
 
-def _oblique(p: int) -> Array:
+def oblique(p: int) -> Array:
     """A direction with a part in every axis, of unequal sizes between 1 and 2."""
     return 1 + GOLDEN * np.arange(1, p + 1) % 1

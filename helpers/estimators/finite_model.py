@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.estimators.inputs import Array, as_real
+from helpers.estimators.differences import oblique
+from helpers.estimators.inputs import Array, as_real, as_start
 from helpers.estimators.outcomes import Outcomes
-from helpers.estimators.projected_score import ProjectedScore, natural_scale, oblique, shortened
+from helpers.estimators.projected_score import ProjectedScore, natural_scale, shortened
 from helpers.estimators.result import Estimate
 from helpers.estimators.solve import solve
 
 FEWEST_VALUES, MOST_VALUES = 16, 31  # of v
 SCORING_ROUNDS, SECANT_ROUNDS = 15, 5
-FIRST_STEP = 0.3  # times θ's natural scale
+FIRST_STEP = 0.2  # times θ's natural scale
 SETTLED, FURTHEST = 0.003, 0.9  # standard errors. Terms of one sign are at least 1 from a root
 
 
@@ -91,9 +92,7 @@ def fit_finite_model(
     >>> print(f"{np.exp(fit_finite_model(law, pairs, 0, nuisance=(-6, 6)).value):.3f}")
     9.667
     """
-    start, ends = as_real("start", start), as_real("nuisance", nuisance)
-    if start.ndim > 1 or not start.size:
-        raise ValueError(f"start must be a number or have shape (p,), not {start.shape}")
+    start, ends = as_start(start), as_real("nuisance", nuisance)
     if ends.shape != (2,) or ends[0] >= ends[1]:
         raise ValueError(f"nuisance must be a range (low, high) with low < high, not {nuisance}")
     data, theta = Outcomes(law, y, covariates, start), start.ravel()
@@ -125,7 +124,7 @@ def _approach(data: Outcomes, v: Array, start: Array) -> ProjectedScore:
     for its slope to be a guide, and `start` is often one: so the first step is away from it.
     """
     scale = natural_scale(data, start, v)
-    first_step = FIRST_STEP * oblique(scale)
+    first_step = FIRST_STEP * scale * oblique(len(scale))
     score = nearest = shortened(first_step, lambda h: ProjectedScore(data, v, start + h, scale))
     score.check_information()
     for _ in range(SCORING_ROUNDS):

@@ -145,6 +145,14 @@ def check_size(name: str, values: Array) -> None:
         raise ValueError(f"{name} lies outside {1 / LARGEST:.0e} to {LARGEST}: change its units")
 
 
+def as_start(start: ArrayLike) -> Array:
+    """A first guess at θ: a number, or a vector."""
+    theta = as_real("start", start)
+    if theta.ndim > 1 or not theta.size:
+        raise ValueError(f"start must be a number or have shape (p,), not {theta.shape}")
+    return theta
+
+
 def as_number(name: str, value: object, *, above: float = 0, below: float = np.inf) -> float:
     """One real number strictly between two bounds: by default, positive and finite."""
     number = value[()] if isinstance(value, np.ndarray) else value

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from helpers.estimators import angles
 from helpers.estimators.angles import Complex
-from helpers.estimators.inputs import Array, Mask, as_number, as_observations, check_choice, refuse
+from helpers.estimators.inputs import Array, as_number, as_observations, check_choice, refuse
 from helpers.estimators.result import Estimate, Limits, make_estimate, t_quantile
 
 NOT_POSITIVE = 'must be positive for noise="proportional", but is not'
@@ -67,15 +67,24 @@ def fit_line(
     x, y = as_observations(x=x, y=y, at_least=3)
     stretch = np.sqrt(as_number("variance_ratio", variance_ratio))
     n = x.shape[-1]
-    weights, unsolved = np.full(1, 1 / n), np.array(False)
+    weights = np.full(1, 1 / n)
     if noise == "proportional":
         for name, column in (("x", x), ("y", y)):
             refuse(name, column <= 0, NOT_POSITIVE, column)
-        weights, unsolved = _proportional_weights(x, y, stretch)
-    line, no_slope = _fit(x, y, stretch, weights)
+        weights = _proportional_weights(x, y, stretch)
+    centre, points = _centred(x, y, stretch, weights)
+    # The estimating functions of the height and the angle are zc and zw, where c = √weight.
+    angle, (cc, cw, ww), _, no_slope = angles.fit_axis(points, x, y, stretch, np.sqrt(weights))
+    line = _Line(
+        angle,
+        centre,
+        height_error=np.sqrt(cc) / angle.direction.real,
+        height_df=np.minimum(n - 2, 1 / (n * np.mean(weights**2, axis=-1))),  # 1/Σ weights²
+        rho=np.clip(np.nan_to_num(cw / np.sqrt(cc) / np.sqrt(ww)), -1, 1),
+    )
     errors, correlation = line.errors()
     return make_estimate(
-        stretch * np.stack([line.angle.slope, line.intercept], axis=-1),
+        stretch * np.stack([angle.slope, line.intercept], axis=-1),
         stretch * errors,
         correlation=correlation,
         names=("slope", "intercept"),
@@ -84,9 +93,8 @@ def fit_line(
         interval=partial(line.limits, stretch),
         degenerate={
             angles.NO_SLOPE: no_slope,
-            FALLING: (noise == "proportional") & (line.angle.slope <= 0),
+            FALLING: (noise == "proportional") & (angle.slope <= 0),
         },
-        unsolved=unsolved,
     )
 
 
@@ -142,8 +150,8 @@ def _centred(x: Array, y: Array, stretch: float, weights: Array) -> tuple[Comple
     return (first + shift)[..., 0], points
 
 
-def _proportional_weights(x: Array, y: Array, stretch: float) -> tuple[Array, Mask]:
-    """The weights 1/s² at the slope that they themselves give, and where that was not found."""
+def _proportional_weights(x: Array, y: Array, stretch: float) -> Array:
+    """The weights 1/s² at the slope that they themselves give; NaN where there is none."""
     u = y.sum(axis=-1) / x.sum(axis=-1) / stretch
     for _ in range(100):  # the weights hardly depend on u, so a few rounds are the rule
         weights = 1 / (x + u[..., None] * y / stretch) ** 2
@@ -153,26 +161,4 @@ def _proportional_weights(x: Array, y: Array, stretch: float) -> tuple[Array, Ma
         u, last = abs(angles.slope_of(axis)), u
         if not (moving := abs(u - last) > 1e-10 * u).any():
             break
-    return weights, moving
-
-
-def _fit(x: Array, y: Array, stretch: float, weights: Array) -> tuple[_Line, Mask]:
-    n, c = x.shape[-1], np.sqrt(weights)
-    centre, points = _centred(x, y, stretch, weights)
-    xx, xy, yy = angles.scatter(points.real, points.imag)
-    direction = angles.principal_axis(xx, xy, yy)
-    points *= np.conj(direction)[..., None]
-    w, z = points.real, points.imag
-    hidden = angles.hidden_noise(x, y, stretch, direction, n * np.vecdot(z, z))
-
-    # The estimating functions of the height and the angle are zc and zw.
-    (cc, cw, ww), df = angles.jackknife(w, z, c, hidden)
-    steepness = np.hypot(xx - yy, 2 * xy)  # Σw² − Σz²
-    line = _Line(
-        angles.Angle(direction, np.sqrt(ww) / steepness, df),
-        centre,
-        height_error=np.sqrt(cc) / direction.real,
-        height_df=np.minimum(n - 2, 1 / (n * np.mean(weights**2, axis=-1))),  # 1/Σ weights²
-        rho=np.clip(np.nan_to_num(cw / np.sqrt(cc) / np.sqrt(ww)), -1, 1),
-    )
-    return line, angles.has_no_slope(xx, xy, yy)
+    return np.where(moving[..., None], np.nan, weights)

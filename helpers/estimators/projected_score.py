@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.linalg import pinv
 
+from helpers.estimators.differences import oblique
 from helpers.estimators.inputs import Array, Integers
 from helpers.estimators.outcomes import Outcomes
 from helpers.estimators.projection import ratio, residual
@@ -64,7 +65,7 @@ class ProjectedScore:
     def moved(self, step: Array) -> "ProjectedScore":
         """The same after a step, of the natural scale at most, that ends on no special point."""
         step = step / max(abs(step / self.scale).max(), 1)
-        step = step + oblique(self.scale) * 1e-4 / len(self.data.cell) ** 0.5
+        step = step + self.scale * oblique(len(step)) * 1e-4 / len(self.data.cell) ** 0.5
         return shortened(step, lambda h: type(self)(self.data, self.v, self.theta + h, self.scale))
 
     def secant(self) -> Callable[[Array], Array]:
@@ -123,11 +124,6 @@ def shortened(step: Array, attempt: Callable[[Array], Result]) -> Result:
             return attempt(step)
         step = step / 2
     return attempt(step)
-
-
-def oblique(scale: Array) -> Array:
-    """A step of about the natural scale, in no special direction."""
-    return scale * np.sqrt(np.linspace(0.7, 1.1, len(scale)))
 
 
 def natural_scale(data: Outcomes, theta: Array, v: Array) -> Array:

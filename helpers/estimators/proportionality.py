@@ -83,22 +83,22 @@ def fit_proportionality(
     noise = 1.0 if sigma is None else as_number("sigma", sigma)
 
     points = angles.as_points(x, y, stretch)
-    tls, tied = _fit_tls(points, x, y, stretch)
-    if method == "tls":
-        fit = tls
-    elif method == "totals":
+    tls, _, tied, no_slope = angles.fit_axis(points.copy(), x, y, stretch)
+    tls_limits = partial(angles.axis_limits, tls)
+    fit = _Fit(tls.slope, tls.slope_error, tls_limits, {angles.NO_SLOPE: no_slope})
+    if method == "totals":
         fit = _fit_totals(points)
-    else:
+    elif method != "tls":
         angle, limits = learned_slope.fit(points / noise, method)
-        fit = _Fit(angle.slope, angle.slope_error, limits, tls.degenerate)
+        fit = _Fit(angle.slope, angle.slope_error, limits, fit.degenerate)
     # Points exactly on a line give every method that line, and only their rounding is in doubt.
     return make_estimate(
         stretch * np.where(tied, tls.slope, fit.slope),
-        stretch * np.where(tied, tls.error, fit.error),
+        stretch * np.where(tied, tls.slope_error, fit.error),
         names="slope",
         units=x.shape[-1],
         unit_name="points",
-        interval=partial(_limits, tied, tls.limits, fit.limits, stretch),
+        interval=partial(_limits, tied, tls_limits, fit.limits, stretch),
         degenerate=fit.degenerate,
     )
 
@@ -113,19 +113,6 @@ class _Fit(NamedTuple):
 def _limits(tied: Mask, if_tied: Interval, usual: Interval, stretch: float, level: float) -> Limits:
     low, high = stretch * np.where(tied, if_tied(level), usual(level))
     return low, high
-
-
-def _fit_tls(points: angles.Complex, x: Array, y: Array, stretch: float) -> tuple[_Fit, Mask]:
-    """The principal axis, and whether the points lie exactly on it."""
-    xx, xy, yy = angles.scatter(points.real, points.imag)
-    direction = angles.principal_axis(xx, xy, yy)
-    w, z = angles.along_and_across(points, direction)
-    hidden = angles.hidden_noise(x, y, stretch, direction, np.vecdot(z, z))
-    steepness = np.hypot(xx - yy, 2 * xy)  # Σw² − Σz²
-    angle = angles.Angle(direction, *angles.angle_error(w, z, steepness, hidden))
-    degenerate = {angles.NO_SLOPE: angles.has_no_slope(xx, xy, yy)}
-    limits = partial(angles.axis_limits, angle)
-    return _Fit(angle.slope, angle.slope_error, limits, degenerate), hidden > 0
 
 
 def _fit_totals(points: angles.Complex) -> _Fit:

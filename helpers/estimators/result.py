@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from functools import partial, reduce
+from functools import reduce
 from html import escape
 from typing import NamedTuple
 
@@ -164,24 +164,21 @@ def make_estimate(
     names: str | tuple[str, ...],
     units: int | Integers,
     unit_name: str,
+    interval: Interval,
     correlation: ArrayLike | None = None,
-    interval: Interval | None = None,
-    df: ArrayLike = np.inf,
     unused: int | Integers = 0,
     degenerate: Mapping[str, Mask | np.bool_ | bool] | None = None,
-    unsolved: Mask | np.bool_ | bool = False,
 ) -> Estimate:
     """Build an `Estimate` with NaN in each failed replicate, or raise if no replicate is good.
 
     Several parameters come with a `correlation` and a tuple of `names`. `interval` maps a level to
     (low, high), with numpy's warnings off. It must pickle and hold none of the caller's arrays: use
-    a `partial` of a module's function. Without it, the interval is Student's on `df` degrees of
-    freedom. `degenerate` maps each error message to the replicates that it is true of (ValueError),
-    and `unsolved` marks those where a solver gave up (RuntimeError), as does a NaN value.
+    a `partial` of a module's function. `degenerate` maps each error message to the replicates that
+    it is true of (ValueError). Any other NaN value means that a solver gave up (RuntimeError).
     """
     several, causes = correlation is not None, degenerate or {}
     lost = np.isnan(value).any(axis=-1) if several else np.isnan(value)
-    failed = np.asarray(reduce(np.logical_or, causes.values(), lost | unsolved))
+    failed = np.asarray(reduce(np.logical_or, causes.values(), lost))
     if failed.all():
         prefix = "no replicate can be fitted: " if failed.ndim else ""
         for message, replicates in causes.items():
@@ -199,5 +196,5 @@ def make_estimate(
         units,
         unit_name,
         unused,
-        interval or partial(t_interval, value, error, df),
+        interval,
     )

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize
 
 from helpers.estimators.differences import Function, Slope, jumping_unit, total
-from helpers.estimators.inputs import Array, as_floats, as_real
+from helpers.estimators.inputs import Array, as_floats, as_real, as_start
 from helpers.estimators.jackknife import jackknife, jackknife_interval
 from helpers.estimators.result import Estimate, make_estimate, t_interval
 from helpers.estimators.sandwich import spread
@@ -84,9 +84,7 @@ def solve(
     >>> print(f"{solve(f, 1).value:.4f}, {solve(f, -1).value:.4f}")
     1.6089, -0.6215
     """
-    start = as_real("start", start)
-    if start.ndim > 1 or start.size == 0:
-        raise ValueError(f"start must be a number or have shape (p,), not {start.shape}")
+    start = as_start(start)
     names = _names(names, start)
     function, terms = _checked(f, start)
     at = _verified_root(function, start.flatten(), terms, names)

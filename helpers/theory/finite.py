@@ -10,6 +10,7 @@ from numbers import Rational
 from typing import Any, NamedTuple
 
 import numpy as np
+import sympy
 from scipy import linalg
 
 from helpers.estimators import projection
@@ -116,20 +117,14 @@ def project(a: Any, span: Any, p: np.ndarray) -> np.ndarray:
     if any(array.dtype == float for array in (a, span, p)):
         a, span, p = a.astype(float), span.astype(float), p.astype(float)
         return a - projection.residual(np.atleast_2d(a), span, p).reshape(a.shape)
-    # Gram–Schmidt, without the square roots that would leave the rationals.
-    shadow, rest = 0 * a, _echelon(span)[0]
-    while len(rest):
-        axis, rest = rest[0], rest[1:]
-        dual = axis / inner(axis, axis, p)
-        shadow = shadow + np.multiply.outer(inner(a, axis, p), dual)
-        rest = rest - np.multiply.outer(inner(rest, axis, p), dual)
-    return shadow
+    basis = _echelon(span)
+    return inner(a, basis, p) @ numbers(sympy.Matrix(inner(basis, basis, p)).inv()) @ basis
 
 
 def rank(rows: Any) -> int:
     """Return the dimension of the span. Floats may give too low an answer; fractions cannot."""
     rows = numbers(np.atleast_2d(rows))
-    basis = projection.axes(rows) if rows.dtype == float else _echelon(rows)[0]
+    basis = projection.axes(rows) if rows.dtype == float else _echelon(rows)
     return int(np.any(basis != 0, axis=1).sum())
 
 
@@ -138,24 +133,14 @@ def null_space(rows: Any) -> np.ndarray:
     rows = numbers(np.atleast_2d(rows))
     if rows.dtype == float:
         return linalg.null_space(projection.axes(rows)).T
-    reduced, pivots = _echelon(rows)
-    basis = numbers(np.eye(rows.shape[1], dtype=int))
-    basis[:, pivots] -= reduced.T
-    return np.delete(basis, pivots, axis=0)
+    return numbers(_matrix(rows).nullspace()).reshape(-1, rows.shape[1])
 
 
-def _echelon(rows: np.ndarray) -> tuple[np.ndarray, list[int]]:
-    """Reduce fractions by Gauss–Jordan elimination. Return the non-zero rows and their pivots."""
-    rows = rows.copy()
-    pivots: list[int] = []
-    for column in range(rows.shape[1]):
-        done = len(pivots)
-        candidates = done + np.flatnonzero(rows[done:, column])
-        if candidates.size:
-            rows[[done, candidates[0]]] = rows[[candidates[0], done]]
-            pivot_row = rows[done] / rows[done, column]
-            others = np.flatnonzero(rows[:, column])
-            rows[others] -= np.outer(rows[others, column], pivot_row)
-            rows[done] = pivot_row
-            pivots.append(column)
-    return rows[: len(pivots)], pivots
+def _echelon(rows: np.ndarray) -> np.ndarray:
+    """Independent rows of fractions with the same span."""
+    reduced, pivots = _matrix(rows).rref()
+    return numbers(reduced)[: len(pivots)]
+
+
+def _matrix(rows: np.ndarray) -> sympy.Matrix:
+    return sympy.Matrix(*rows.shape, rows.ravel())

@@ -2,19 +2,20 @@
 
 import dataclasses
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from helpers.estimators.result import make_estimate
+from helpers.estimators.result import make_estimate, t_interval
 
 
-def estimate(value=2.0, error=0.5, **options):
-    return make_estimate(
-        value, error, **{"names": "u", "units": 9, "unit_name": "points"} | options
-    )
+def estimate(value=2.0, error=0.5, df=np.inf, **options):
+    usual = {"names": "u", "units": 9, "unit_name": "points"}
+    interval = partial(t_interval, np.array(value), np.array(error), df)
+    return make_estimate(value, error, interval=interval, **usual | options)
 
 
 def pair_of_parameters(errors=(2.0, 3.0)):
@@ -22,7 +23,7 @@ def pair_of_parameters(errors=(2.0, 3.0)):
 
 
 @pytest.mark.parametrize("df", [3, np.inf])
-def test_default_interval_is_students(df):
+def test_students_interval(df):
     assert_allclose(estimate(df=df).confidence_interval(0.9), stats.t.interval(0.9, df, 2, 0.5))
 
 
@@ -62,7 +63,7 @@ def test_no_good_replicate_raises_and_says_why():
     with pytest.raises(ValueError, match="no replicate can be fitted: x is flat"):
         estimate([1, 2], [1, 1], degenerate={"x is flat": np.array([True, True])})
     with pytest.raises(RuntimeError, match="no root"):
-        estimate(unsolved=True)
+        estimate(np.nan)
 
 
 def test_printing_shows_the_digits_that_matter():
