@@ -12,7 +12,8 @@ from scipy import special
 from helpers.estimators.inputs import Array
 
 SAMPLE = 300  # intervals, or pairs: enough to show a grid and its effect
-FEWEST_COINCIDENCES = 5
+FALSE_ALARMS = 1e-9
+LEAST_MISFIT = 1e-3  # so that five whole numbers, as in an exercise, do not make a grid
 
 
 class Clock(NamedTuple):
@@ -43,13 +44,20 @@ class Clock(NamedTuple):
 
 
 def _grid_step(t: Array) -> Array:
-    """The least gap between intervals, if the others are its multiples, as far as one can tell."""
+    """The least gap between intervals, if the others are nearer its multiples than chance allows.
+
+    With no grid each misfit is uniform, so the sum of their logarithms has a gamma law.
+    """
     tolerance = 2e-7 * t.sum(axis=-1, keepdims=True)  # the times may have been float32
     gaps = np.diff(np.sort(t), prepend=0)
-    step = np.min(gaps, axis=-1, keepdims=True, initial=np.inf, where=gaps > tolerance)
+    apart, equal = gaps > tolerance, gaps < 1e-6 * tolerance
+    step = np.min(gaps, axis=-1, keepdims=True, initial=np.inf, where=apart)
     multiples = np.round(gaps / step)
-    allowed = (1 + multiples) * tolerance
-    telling, fits = allowed < step / 4, abs(gaps - multiples * step) <= allowed
-    on_grid = np.all(fits | ~telling, axis=-1) & (telling.sum(axis=-1) >= FEWEST_COINCIDENCES)
-    on_grid &= (multiples[..., 0] > 0) & multiples[..., 1:].any(axis=-1)  # not 0, nor all equal
-    return np.where(on_grid, step[..., 0], 0)
+    misfit = abs(gaps - multiples * step)
+    fits = np.all(misfit <= (1 + multiples) * tolerance, axis=-1)
+    logs = np.log(np.maximum(2 * misfit / step, LEAST_MISFIT))
+    # The least gap fits itself, and does not count.
+    surprise = np.log(LEAST_MISFIT) - np.sum(logs, axis=-1, where=apart | equal)
+    chance = special.gammaincc(np.sum(apart | equal, axis=-1) - 1, surprise)
+    two_values_and_no_zero = apart[..., 1:].any(axis=-1) & apart[..., 0]
+    return np.where(fits & two_values_and_no_zero & (chance < FALSE_ALARMS), step[..., 0], 0)

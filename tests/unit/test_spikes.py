@@ -113,7 +113,8 @@ def test_exact_ties_bound_the_shape_from_below(options):
     assert fit.value[0] == high[0] == np.inf
     assert_allclose(summary(fit)[..., 1], summary(fit_gamma_shape(train(12), trials, **options)))
     # The most jitter that rounding to whole numbers could hide gives the same lower limit.
-    hidden = fit_gamma_shape(tied + np.tile([-0.5, 0.5, -0.5], 4), trials, **options)
+    jittered = (tied + np.tile([-0.5, 0.5, -0.5], 4)) * np.exp(trials)  # so on no common grid
+    hidden = fit_gamma_shape(jittered, trials, **options)
     assert hidden.confidence_interval().low == pytest.approx(low[0], rel=1e-3)
     assert 0 < fit_gamma_shape([2] * 6, **options).confidence_interval().low < 4
 
@@ -196,6 +197,12 @@ def test_intervals_that_lengthen_a_little_through_each_trial_are_accepted():
 @pytest.mark.parametrize("n", [12, 20, 300])
 def test_true_intervals_are_not_refused(kappa, n):
     assert fit_gamma_shape(train(3000, n, kappa=kappa)).success.all()
+
+
+@pytest.mark.parametrize("kappa", [0.3, 0.5, 1e7])
+@pytest.mark.parametrize("n", [60, 300])
+def test_a_fine_clock_is_not_taken_for_a_grid(kappa, n):
+    assert fit_gamma_shape(train(30_000, n, kappa=kappa)).success.all()
 
 
 def on_a_grid(exact, dtype=float):
