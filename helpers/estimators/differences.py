@@ -7,7 +7,7 @@ covariance, and a length that is counted in steps has no units and no origin.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -31,9 +31,16 @@ class Slope(NamedTuple):
     terms: Array  # f(θ)
     steps: Array
     inverse: Array
-    influence: Array  # J⁻¹ f(θ): each unit's pull on the root, in steps
+    newton_step: Array  # the way from the zero of the tangent to θ, in steps
+    covariance: Array  # the sandwich, in steps
     error: float = np.inf  # J's relative error, as far as it was measured
     changes: Iterable[Array] = ()  # each unit's part in each column of J
+
+    @classmethod
+    def of(cls, theta: Array, terms: Array, steps: Array, j_inverse: Array) -> Self:
+        influence = j_inverse.dot(terms)
+        covariance = np.vecdot(influence[:, None], influence)
+        return cls(theta, terms, steps, j_inverse, total(influence), covariance)
 
 
 @dataclass
@@ -73,8 +80,7 @@ def first_slope(f: Function, theta: Array, terms: Array) -> Slope:
         stretch = STEP / share if 0 < share < 50 * STEP else 1
         steps.append(stretch * step)
         columns.append(stretch * total(change))
-    j_inverse = inverse(np.transpose(columns))
-    return Slope(theta, terms, np.diag(steps), j_inverse, j_inverse.dot(terms))
+    return Slope.of(theta, terms, np.diag(steps), inverse(np.transpose(columns)))
 
 
 def covariance_axes(at: Slope, thickness: float) -> Array:
@@ -83,7 +89,7 @@ def covariance_axes(at: Slope, thickness: float) -> Array:
     That is singular if one parameter is a function of others, and zero for an exact fit. So no axis
     is thinner than rounding, or than `thickness` times the parameters' own spreads.
     """
-    covariance = STEP**2 * at.terms.shape[1] * np.vecdot(at.influence[:, None], at.influence)
+    covariance = STEP**2 * at.terms.shape[1] * at.covariance
     covariance += np.diag(1e-6 + 1e-8 * covariance.diagonal())
     spreads = np.sqrt(np.vecdot(at.steps @ covariance, at.steps))
     floor = inverse(at.steps) * (SHORTEST * abs(at.theta) + thickness * spreads)
@@ -105,7 +111,7 @@ def central_slope(f: Function, theta: Array, terms: Array, steps: Array) -> Slop
     # With collinear regressors, J⁻¹ is made of nothing but rounding.
     rounding = EPSILON * abs(j_inverse) @ _length(terms) * terms.shape[1] ** 0.5
     error = (abs(miss) + rounding).max()
-    return Slope(theta, terms, steps, j_inverse, j_inverse.dot(terms), error, changes)
+    return Slope.of(theta, terms, steps, j_inverse)._replace(error=error, changes=changes)
 
 
 def jumping_unit(f: Function, at: Slope) -> int | None:

@@ -15,14 +15,9 @@ STENCILS = [(1, 0.3), (1, 0), (30, 0), (1e3, 0.3), (1e-2, 0.3), (1e-5, 0), (1e-8
 PRECISE, TRUSTED = 1e-4, 0.03  # a slope's relative error: the aim, and the most that is accepted
 
 
-def newton_step(at: Slope) -> Array:
-    """The way from the zero of the tangent to θ, in steps."""
-    return total(at.influence)
-
-
 def is_root(at: Slope) -> bool:
     """Whether f is linear over the steps taken, and the line's zero lies within them."""
-    return at.error < TRUSTED and abs(newton_step(at)).max() < 1
+    return at.error < TRUSTED and abs(at.newton_step).max() < 1
 
 
 def search(f: Function, start: Array, terms: Array) -> Slope:
@@ -37,8 +32,8 @@ def search(f: Function, start: Array, terms: Array) -> Slope:
         else:  # it is stuck, or ran out to where f is flat: go back, and take shorter steps
             at = at if at.error < PRECISE else _measure(f, at.theta, at)
             radius /= 30
-        spreads = np.sqrt(np.vecdot(at.influence, at.influence) * terms.shape[1])
-        settled = at.error < PRECISE and np.all(abs(newton_step(at)) <= 1e-6 * spreads)
+        spreads = np.sqrt(at.covariance.diagonal() * terms.shape[1])
+        settled = at.error < PRECISE and np.all(abs(at.newton_step) <= 1e-6 * spreads)
         if (is_root(at) and settled) or radius < 1:
             break
     return at
@@ -46,7 +41,7 @@ def search(f: Function, start: Array, terms: Array) -> Slope:
 
 def _powell(f: Function, at: Slope, radius: float) -> Array:
     """Powell's hybrid method, in coordinates that make the slope the identity at the start."""
-    axes, first = np.eye(len(at.theta)), newton_step(at)
+    axes, first = np.eye(len(at.theta)), at.newton_step
     if not np.isfinite(first).all():
         return at.theta
     if is_root(at):
@@ -71,7 +66,7 @@ def _powell(f: Function, at: Slope, radius: float) -> Array:
 def _measure(f: Function, theta: Array, last: Slope) -> Slope:
     """The slope at θ, on the first stencil that gives a precise one, or else on the best."""
     terms = np.array(f(theta))
-    best = guess = Slope(theta, terms, last.steps, last.inverse, last.inverse.dot(terms))
+    best = guess = Slope.of(theta, terms, last.steps, last.inverse)
     for stretch, thickness in STENCILS:
         steps = stretch * differences.covariance_axes(guess, thickness)
         slope = differences.central_slope(f, theta, terms, steps)

@@ -13,7 +13,7 @@ from helpers.estimators.inputs import Array, as_floats, as_real, as_start
 from helpers.estimators.jackknife import jackknife, jackknife_interval
 from helpers.estimators.result import Estimate, make_estimate, t_interval
 from helpers.estimators.sandwich import spread
-from helpers.estimators.search import TRUSTED, is_root, newton_step, search
+from helpers.estimators.search import TRUSTED, is_root, search
 
 MOST_PARAMETERS, MOST_WORK = 500, 2 * 10**9  # limits on p, and on N p²
 
@@ -88,8 +88,8 @@ def solve(
     names = _names(names, start)
     function, terms = _checked(f, start)
     at = _verified_root(function, start.flatten(), terms, names)
-    value = (at.theta - at.steps @ newton_step(at)).reshape(start.shape)
-    error, correlation = spread(at.steps.dot(at.influence))
+    value = (at.theta - at.steps @ at.newton_step).reshape(start.shape)
+    error, correlation = _sandwich(at)
     interval = partial(jackknife_interval, value, at)
     if not isinstance(at.changes, list):  # these call f, which a result must not keep
         interval = partial(t_interval, value, *jackknife(value, at))
@@ -102,6 +102,11 @@ def solve(
         unit_name="units",
         interval=interval,
     )
+
+
+def _sandwich(at: Slope) -> tuple[Array, Array]:
+    # From the units' terms: transforming `at.covariance` could leave a zero variance negative.
+    return spread(at.steps.dot(at.inverse.dot(at.terms)))
 
 
 def _names(names: str | Sequence[str] | None, start: Array) -> tuple[str, ...]:
@@ -157,7 +162,7 @@ def _verified_root(f: Function, start: Array, terms: Array, names: tuple[str, ..
             "y < theta by a smooth one, such as expit((theta - y) / width), or use a bootstrap"
         )
     if not is_root(at):
-        j = np.argmax(abs(at.steps @ newton_step(at)) / spread(at.steps @ at.influence)[0])
+        j = np.argmax(abs(at.steps @ at.newton_step) / _sandwich(at)[0])
         raise RuntimeError(
             f"no root found: {names[j]} had reached {at.theta[j]:.4g} and was not settling. The "
             "equation may have no finite root, as when a regressor separates the outcomes; if it "

@@ -140,6 +140,13 @@ def test_one_exact_parameter_beside_a_noisy_one():
     assert_allclose(fit.standard_error, [Z.std() / 200**0.5, 0], atol=1e-12)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_shares_that_add_to_one_give_their_total_no_error(seed):
+    a = np.random.default_rng(seed).random(50)
+    fit = solve(lambda t: np.c_[a - t[0], 1 - a - t[1], np.full(50, t[0] + t[1] - t[2])], [0, 0, 0])
+    assert 0 <= fit.standard_error[2] < 1e-8 * fit.standard_error[0]
+
+
 @each_sample
 def test_an_equation_that_is_the_same_in_every_row_gives_the_delta_method(z, w):
     a, b = z + 5, w + 3
