@@ -162,7 +162,7 @@ def fit_gamma_shape(
     ends = clock.with_lost_pairs(method, statistic, kappa), clock.without_blur(method, statistic)
     bias = abs(kappa / _shape(method, np.array(ends)) - 1).max(axis=0)
     coarse = ~tied & (bias > np.maximum(0.01, error / kappa / 2))
-    worst = np.argmax(coarse)
+    message = COARSE_GRID.format(clock.step.flat[coarse.argmax()], bias.flat[coarse.argmax()])
     return make_estimate(
         kappa,
         error,
@@ -171,8 +171,7 @@ def fit_gamma_shape(
         unit_name="pairs",
         unused=t.shape[-1] - used,
         interval=partial(_inverted_interval, method, statistic, kappa, effective, clock),
-        degenerate=mistaken
-        | {COARSE_GRID.format(clock.step.flat[worst], bias.flat[worst]): coarse},
+        degenerate=mistaken | {message: coarse},
     )
 
 
