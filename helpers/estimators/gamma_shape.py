@@ -14,7 +14,7 @@ from scipy.optimize.elementwise import find_root
 
 from helpers.estimators import trains
 from helpers.estimators.clock import Clock
-from helpers.estimators.inputs import Array, Real, check_choice
+from helpers.estimators.inputs import Array, Mask, Real, check_choice
 from helpers.estimators.result import Estimate, Limits, make_estimate
 from helpers.estimators.ties import rounding_step
 
@@ -157,12 +157,7 @@ def fit_gamma_shape(
     effective = pairs / (1 + 2 * rho * (2 * pairs - used) / pairs)
     variance = 1 / efficient_information(kappa) if method == "efficient" else lv_variance(kappa)
     error = np.where(tied, np.inf, np.sqrt(variance / effective))
-
     clock = Clock.of(t, first + second)
-    ends = clock.with_lost_pairs(method, statistic, kappa), clock.without_blur(method, statistic)
-    bias = abs(kappa / _shape(method, np.array(ends)) - 1).max(axis=0)
-    coarse = ~tied & (bias > np.maximum(0.01, error / kappa / 2))
-    message = COARSE_GRID.format(clock.step.flat[coarse.argmax()], bias.flat[coarse.argmax()])
     return make_estimate(
         kappa,
         error,
@@ -171,7 +166,7 @@ def fit_gamma_shape(
         unit_name="pairs",
         unused=t.shape[-1] - used,
         interval=partial(_inverted_interval, method, statistic, kappa, effective, clock),
-        degenerate=mistaken | {message: coarse},
+        degenerate=mistaken | _coarse_grid(clock, method, statistic, kappa, error),
     )
 
 
@@ -184,6 +179,19 @@ def _terms(method: str, first: Array, second: Array) -> Array:
 
 def _shape(method: str, statistic: Array) -> Array:
     return shape_from_s(statistic) if method == "efficient" else shape_from_lv(statistic)
+
+
+def _coarse_grid(
+    clock: Clock, method: str, statistic: Array, kappa: Array, error: Array
+) -> dict[str, Mask]:
+    """The replicates whose grid moves the shape too far. Ties have an infinite error, and pass."""
+    if not clock.step.any():
+        return {}
+    ends = clock.with_lost_pairs(method, statistic, kappa), clock.without_blur(method, statistic)
+    bias = abs(kappa / _shape(method, np.array(ends)) - 1).max(axis=0)
+    coarse = np.isfinite(error) & (bias > np.maximum(0.01, error / kappa / 2))
+    first = coarse.argmax()
+    return {COARSE_GRID.format(clock.step.flat[first], bias.flat[first]): coarse}
 
 
 @cache
