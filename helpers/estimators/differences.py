@@ -42,6 +42,10 @@ class Slope(NamedTuple):
         covariance = np.vecdot(influence[:, None], influence)
         return cls(theta, terms, steps, j_inverse, total(influence), covariance)
 
+    def influence(self) -> Array:
+        """J⁻¹ f(θ): each unit's pull on the root, in steps. It is too large to keep."""
+        return self.inverse.dot(self.terms)
+
 
 @dataclass
 class Changes:

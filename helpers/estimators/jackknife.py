@@ -9,7 +9,7 @@ import numpy as np
 from helpers.estimators.differences import STORED, Slope
 from helpers.estimators.inputs import Array
 from helpers.estimators.result import t_interval
-from helpers.estimators.sandwich import inverse
+from helpers.estimators.sandwich import inverse, spread
 
 
 def jackknife_interval(value: Array, slope: Slope, level: float) -> tuple[Array, Array]:
@@ -18,7 +18,7 @@ def jackknife_interval(value: Array, slope: Slope, level: float) -> tuple[Array,
 
 def jackknife(value: Array, slope: Slope) -> tuple[Array, Array]:
     """Each parameter's standard error and its degrees of freedom, shaped like `value`."""
-    influence = slope.inverse @ slope.terms
+    influence = slope.influence()
     p, n = influence.shape
     noise = min(10 * slope.error + 1e-8, 0.1)
     moves, fixed = _moves(influence, slope, noise)
@@ -27,7 +27,7 @@ def jackknife(value: Array, slope: Slope) -> tuple[Array, Array]:
     leverages = 1 - np.sqrt(np.sum(influence**2, axis=0) / np.sum(moves**2, axis=0))
     others = np.clip(np.fmax(leverages, 0).sum() - 1, 1, max(p - 1, 1))
     moves -= moves.mean(axis=1, keepdims=True)
-    error = np.linalg.norm(slope.steps @ moves, axis=1) * np.sqrt(1 - others / n)
+    error = spread(slope.steps @ moves)[0] * np.sqrt(1 - others / n)
     # The rest are not told apart if the slope is rough, or a fixed parameter shows no error at all.
     fixed |= np.any(fixed & ((noise > 0.01) | (error < 1e-5 * abs(value))))
     df = np.clip(np.fmin(_even_units(moves, slope), n - p), 1, None)

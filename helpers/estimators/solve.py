@@ -106,7 +106,7 @@ def solve(
 
 def _sandwich(at: Slope) -> tuple[Array, Array]:
     # From the units' terms: transforming `at.covariance` could leave a zero variance negative.
-    return spread(at.steps.dot(at.inverse.dot(at.terms)))
+    return spread(at.steps.dot(at.influence()))
 
 
 def _names(names: str | Sequence[str] | None, start: Array) -> tuple[str, ...]:

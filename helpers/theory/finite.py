@@ -118,7 +118,8 @@ def project(a: Any, span: Any, p: np.ndarray) -> np.ndarray:
         a, span, p = a.astype(float), span.astype(float), p.astype(float)
         return a - projection.residual(np.atleast_2d(a), span, p).reshape(a.shape)
     basis = _echelon(span)
-    return inner(a, basis, p) @ numbers(sympy.Matrix(inner(basis, basis, p)).inv()) @ basis
+    duals = numbers(_matrix(inner(basis, basis, p)).inv()) @ basis
+    return numbers(inner(a, basis, p) @ duals)
 
 
 def rank(rows: Any) -> int:
