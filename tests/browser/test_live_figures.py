@@ -86,7 +86,7 @@ def test_figures_fit_a_laptop_fill_a_projector_and_show_what_python_draws(visit,
 
 def present(page, labels):
     page.set_viewport_size({"width": 1920, "height": 1080})
-    page.locator(f"#{labels[0]} button", has_text="Present").click()
+    page.locator(f"#{labels[0]}").get_by_role("button", name="Present").click()
     page.wait_for_selector(".stage[open]")
     for label in labels:
         shown, filled, least_type, height = page.evaluate(PRESENTED)
